@@ -60,5 +60,5 @@ pub use key::Key;
 pub use map::{Emitter, Mapper, SortedRun};
 pub use partition::{HashPartitioner, Partitioner, TotalOrderPartitioner};
 pub use progress::{Phase, Progress};
-pub use reduce::{Output, Reducer, Shuffle, Values};
+pub use reduce::{Output, Reducer, Shuffle, Target, Values};
 pub use tally::{Tally, Warning};

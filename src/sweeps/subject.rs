@@ -6,7 +6,7 @@ use super::trickle::Trickle;
 use crate::Result;
 use crate::corpus::{self, Corpus};
 use crate::jobs::{cooccur, count, index, sort};
-use crate::mapreduce::Engine;
+use crate::mapreduce::{Engine, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Subject {
@@ -25,6 +25,7 @@ pub(super) enum Subject {
 impl Subject {
     pub fn run(self, engine: &Engine, inputs: &[PathBuf], output: &Path) -> Result<()> {
         let corpus = || Corpus::open(engine, inputs, &corpus::Options::default());
+        let file = || engine.create(output).map(Target::file);
         let by_text =
             sort::Options { keys: vec!["2,2".into()], stable: true, ..Default::default() };
         let stored = index::Options { store: true, ..Default::default() };
@@ -36,12 +37,10 @@ impl Subject {
             Self::SortParts => {
                 sort::Sort::open(engine, inputs, &by_text)?.write_parts(2, output)?
             }
-            Self::Sort => sort::Sort::open(engine, inputs, &by_text)?.write_file(output)?,
+            Self::Sort => sort::Sort::open(engine, inputs, &by_text)?.write(file()?)?,
             Self::Count => {
                 let options = count::Options { order: count::Order::Count, ..Default::default() };
-                let mut file = engine.create(output)?;
-                count::run(engine, &corpus()?, &options, &mut file)?;
-                file.finish()?;
+                count::run(engine, &corpus()?, &options, file()?)?;
             }
             Self::Cooccur => {
                 let options = cooccur::Options {
@@ -50,9 +49,7 @@ impl Subject {
                     layout: cooccur::Layout::MatrixMarket,
                     ..Default::default()
                 };
-                let mut file = engine.create(output)?;
-                cooccur::run(engine, &corpus()?, &options, &mut file)?;
-                file.finish()?;
+                cooccur::run(engine, &corpus()?, &options, file()?)?;
             }
         }
         engine.finish()

@@ -12,9 +12,9 @@ use extsort_mr::{Error, OutputFile, Reservation, Result};
 use crate::progress::Watcher;
 
 /// A buffered result. Only [`finish`](Self::finish) completes it.
-pub struct Results(BufWriter<Target>);
+pub struct Results(BufWriter<Outlet>);
 
-enum Target {
+enum Outlet {
     /// Not [`io::Stdout`], which searches all that it is given for line breaks.
     Stdout {
         file: File,
@@ -29,14 +29,14 @@ impl Results {
     /// The file at `path`; without one, standard output, which takes over from `bar`.
     pub fn open(engine: &Engine, path: Option<&Path>, bar: Option<Watcher>) -> Result<Self> {
         let target = match path {
-            Some(path) => Target::File {
+            Some(path) => Outlet::File {
                 _memory: engine.budget().reserve("compressing the result", encoder_memory(path))?,
                 encoder: Box::new(Encoder::new(engine.create(path)?, path)?),
             },
             None => {
                 let file =
                     File::from(io::stdout().as_fd().try_clone_to_owned().map_err(on_stdout)?);
-                Target::Stdout { file, bar }
+                Outlet::Stdout { file, bar }
             }
         };
         Ok(Self(BufWriter::with_capacity(64 << 10, target)))
@@ -44,8 +44,8 @@ impl Results {
 
     pub fn finish(self) -> Result<()> {
         match self.0.into_inner().map_err(io::IntoInnerError::into_error)? {
-            Target::Stdout { .. } => Ok(()),
-            Target::File { encoder, .. } => encoder.finish()?.finish(),
+            Outlet::Stdout { .. } => Ok(()),
+            Outlet::File { encoder, .. } => encoder.finish()?.finish(),
         }
     }
 }
@@ -70,7 +70,7 @@ impl Write for Results {
     }
 }
 
-impl Write for Target {
+impl Write for Outlet {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
             Self::Stdout { file, bar } => {

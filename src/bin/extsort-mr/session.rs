@@ -5,13 +5,15 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use extsort_mr::mapreduce::Engine;
+use extsort_mr::corpus::compression::is_compressed;
+use extsort_mr::mapreduce::{Engine, Target};
 use extsort_mr::{Error, OutputFile, Reservation, Result};
 use indicatif::ProgressBar;
 
 use crate::flags::Flags;
 use crate::progress::Watcher;
 use crate::results::Results;
+use crate::terminal::Inert;
 use crate::{cap, clobber, process, report};
 
 pub struct Session {
@@ -72,6 +74,22 @@ impl Session {
             None
         };
         Results::open(&self.engine, path, bar)
+    }
+
+    /// Runs `job` into the command's result, and completes that. `Inert::new` or `Inert::never`
+    /// says what a terminal is shown.
+    pub fn write(
+        &self,
+        path: Option<&Path>,
+        guard: fn(Results, Option<&Path>) -> Inert<Results>,
+        job: impl FnOnce(Target<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(path) = path.filter(|path| !(is_compressed(path) || *path == Path::new("-"))) {
+            return job(Target::file(self.engine.create(path)?));
+        }
+        let mut out = guard(self.results(path)?, path);
+        job(Target::from(&mut out))?;
+        out.into_inner().finish()
     }
 
     /// Refuses `outputs`, or a `--stats`, that would replace one of `inputs` or each other.

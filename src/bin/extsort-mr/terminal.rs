@@ -20,6 +20,11 @@ impl<W: Write> Inert<W> {
         Inert { out, on_terminal, held: Vec::new() }
     }
 
+    /// Passes all bytes on as they are, as GNU's tools do.
+    pub fn never(out: W, _: Option<&Path>) -> Self {
+        Inert { out, on_terminal: false, held: Vec::new() }
+    }
+
     /// Writes `text`, which stands out on a terminal unless `NO_COLOR` is set.
     pub fn highlight(&mut self, text: &str) -> io::Result<()> {
         let unwanted = || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());

@@ -31,7 +31,7 @@ mod vocabulary;
 mod window;
 mod writer;
 
-use std::io::{BufRead, Write};
+use std::io::BufRead;
 
 use self::again::Again;
 use self::mapper::NeighbourMapper;
@@ -42,7 +42,7 @@ use self::vocabulary::Vocabulary;
 use self::window::Window;
 use self::writer::RowWriter;
 use super::count;
-use crate::mapreduce::{Engine, Input, Job, Shuffle};
+use crate::mapreduce::{Engine, Input, Job, Shuffle, Target};
 use crate::{Error, Result, Stored};
 
 /// What the mappers and reducers share.
@@ -55,11 +55,11 @@ struct Matrix<'a> {
 /// Writes the co-occurrence matrix of `documents` to `out`. No pair spans two documents.
 ///
 /// If [`Options::counts_vocabulary`], `documents` is read twice.
-pub fn run(
+pub fn run<'a>(
     engine: &Engine,
     documents: &impl Input,
     options: &Options,
-    out: impl Write + Send,
+    out: impl Into<Target<'a>>,
 ) -> Result<()> {
     let &Options { analyzer, window, weight, one_sided, min_count, .. } = options;
     if !(1..=MAX_WINDOW).contains(&window) {
@@ -90,10 +90,11 @@ pub fn run(
              check --min-count, and that a --vocab was made with this --analyzer",
         );
     }
-    matrix.reduce(&shuffle, out)?;
+    // A full disk should stop the job before either file has its name.
     if let (Some(words), Some(file)) = (&words, &mut saved) {
         vocabulary::save(words, file)?;
     }
+    matrix.reduce(&shuffle, out.into())?;
     saved.map_or(Ok(()), |file| file.finish())
 }
 
@@ -125,7 +126,7 @@ impl Matrix<'_> {
         job.map(documents, |bytes| NeighbourMapper::new(self, bytes))
     }
 
-    fn reduce(&self, shuffle: &Shuffle, mut out: impl Write + Send) -> Result<()> {
+    fn reduce(&self, shuffle: &Shuffle, out: Target<'_>) -> Result<()> {
         let Some(vocabulary) = &self.vocabulary else {
             return shuffle.reduce(|| CellReducer(RowWriter::new(self, None)), out);
         };
@@ -137,10 +138,11 @@ impl Matrix<'_> {
         }
         // The header gives the number of cells, so they wait in scratch space.
         let cells = shuffle.reduce_stored(reducer)?;
-        writeln!(out, "%%MatrixMarket matrix coordinate real general")?;
-        writeln!(out, "{words} {words} {}", count_lines(&cells)?)?;
-        cells.copy_to(&mut out)?;
-        Ok(out.flush()?)
+        out.fill(|out| {
+            writeln!(out, "%%MatrixMarket matrix coordinate real general")?;
+            writeln!(out, "{words} {words} {}", count_lines(&cells)?)?;
+            cells.copy_to(out)
+        })
     }
 }
 

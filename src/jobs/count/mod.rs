@@ -21,8 +21,6 @@ mod line;
 mod mapper;
 mod top;
 
-use std::io::Write;
-
 pub(super) use self::line::{for_each_line, split_count};
 use self::mapper::GramMapper;
 use self::top::Top;
@@ -30,7 +28,7 @@ use super::terms::garbled;
 use crate::analysis::Analyzer;
 use crate::codec::{Desc, varint};
 use crate::disk::Spool;
-use crate::mapreduce::{Engine, Input, Job, Key, Lines, Output, Reducer, Shuffle, Values};
+use crate::mapreduce::{Engine, Input, Job, Key, Lines, Output, Reducer, Shuffle, Target, Values};
 use crate::{Error, Result, Stored};
 
 /// The most words in an n-gram.
@@ -72,13 +70,14 @@ pub enum Order {
 /// Writes a line of `n-gram<TAB>count` to `out` for each n-gram of `documents`.
 ///
 /// Words are joined by a space. No n-gram spans two documents or an empty position.
-pub fn run(
+pub fn run<'a>(
     engine: &Engine,
     documents: &impl Input,
     options: &Options,
-    out: impl Write + Send,
+    out: impl Into<Target<'a>>,
 ) -> Result<()> {
-    run_as(Job::new(engine).setting("the command", "count"), engine, documents, options, out)
+    let job = Job::new(engine).setting("the command", "count");
+    run_as(job, engine, documents, options, out.into())
 }
 
 /// Counts for whichever command `job` has the settings of.
@@ -87,7 +86,7 @@ fn run_as(
     engine: &Engine,
     documents: &impl Input,
     options: &Options,
-    mut out: impl Write + Send,
+    out: Target<'_>,
 ) -> Result<()> {
     let &Options { analyzer, n, min_count, order } = options;
     if !(1..=MAX_N).contains(&n) {
@@ -113,7 +112,7 @@ fn run_as(
         && let Some(mut top) = Top::new(engine.budget(), limit, mapper::longest(n))
     {
         grams.reduce(sum, &mut top)?;
-        return top.finish(&mut out);
+        return out.fill(|out| top.finish(out));
     }
     let lines = grams.reduce_stored(sum)?;
     drop(grams);
@@ -135,13 +134,8 @@ pub(super) fn vocabulary(
 ) -> Result<Stored> {
     let _memory = engine.budget().reserve("a stage's output", Spool::MEMORY)?;
     let mut lines = Spool::new(engine.scratch().store(0)?);
-    run_as(
-        job,
-        engine,
-        documents,
-        &Options { analyzer, n: 1, min_count, order: Order::Count },
-        &mut lines,
-    )?;
+    let options = Options { analyzer, n: 1, min_count, order: Order::Count };
+    run_as(job, engine, documents, &options, Target::from(&mut lines))?;
     lines.finish()
 }
 

@@ -1,6 +1,5 @@
 //! The sort as MapReduce: an identity job in total order.
 
-use std::io::Write;
 use std::path::Path;
 
 use super::Sort;
@@ -8,26 +7,17 @@ use super::lowest::Lowest;
 use super::order::{Encoder, Order};
 use super::style::Duplicates;
 use crate::mapreduce::{
-    CHUNK_BYTES, Emitter, Key, Mapper, Output, Record, Reducer, Shuffle, Values,
+    CHUNK_BYTES, Emitter, Key, Mapper, Output, Record, Reducer, Shuffle, Target, Values,
 };
 use crate::size::Size;
 use crate::{Error, Result};
 
-pub(super) fn write(sort: &Sort, out: impl Write + Send) -> Result<()> {
+pub(super) fn write(sort: &Sort, out: Target<'_>) -> Result<()> {
     let shuffle = map(sort, 1)?;
     match (sort.style.limit, sort.style.duplicates) {
         (Some(left), _) => shuffle.reduce(|| Limited { groups: Groups::new(sort), left }, out),
         (None, Duplicates::Keep) => shuffle.reduce(|| Identity(sort), out),
         (None, _) => shuffle.reduce(|| Groups::new(sort), out),
-    }
-}
-
-pub(super) fn write_file(sort: &Sort, path: &Path) -> Result<()> {
-    let mut file = sort.engine.create(path)?;
-    match (sort.style.limit, sort.style.duplicates) {
-        (Some(_), _) => write(sort, &mut file).and_then(|()| file.finish()),
-        (None, Duplicates::Keep) => map(sort, 1)?.reduce_file(|| Identity(sort), file),
-        (None, _) => map(sort, 1)?.reduce_file(|| Groups::new(sort), file),
     }
 }
 

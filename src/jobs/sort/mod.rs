@@ -34,7 +34,6 @@ mod options;
 mod order;
 mod style;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use self::check::Disorder;
@@ -43,7 +42,7 @@ pub use self::options::Options;
 pub(super) use self::order::Decimal;
 use self::order::Order;
 use self::style::{Duplicates, Style};
-use crate::mapreduce::{Engine, Job};
+use crate::mapreduce::{Engine, Job, Target};
 use crate::{Error, Result};
 
 /// Some files and an order, ready to be sorted, merged or checked.
@@ -71,14 +70,8 @@ impl<'a> Sort<'a> {
     }
 
     /// Writes all the records in order.
-    pub fn write(self, out: impl Write + Send) -> Result<()> {
-        job::write(&self, out)
-    }
-
-    /// Writes them to a file that appears at `path` when it is whole. With a checkpoint, this is
-    /// faster than [`write`](Self::write).
-    pub fn write_file(self, path: &Path) -> Result<()> {
-        job::write_file(&self, path)
+    pub fn write<'t>(self, out: impl Into<Target<'t>>) -> Result<()> {
+        job::write(&self, out.into())
     }
 
     /// Makes `dir` a directory of `parts` files of about equal size, which joined are what
@@ -92,9 +85,10 @@ impl<'a> Sort<'a> {
     }
 
     /// Merges files that are each in order already, which is not checked.
-    pub fn merge(self, mut out: impl Write) -> Result<()> {
+    pub fn merge<'t>(self, out: impl Into<Target<'t>>) -> Result<()> {
         self.refuse_checkpoint("--merge")?;
-        merge::merge(self.engine, &self.files, &self.order, self.style, &mut out)
+        let Self { engine, files, order, style, .. } = self;
+        out.into().fill(|mut out| merge::merge(engine, &files, &order, style, &mut out))
     }
 
     /// Finds the first record of the one file that is out of order.

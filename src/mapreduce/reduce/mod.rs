@@ -13,7 +13,9 @@ mod reclaim;
 mod reducer;
 mod sequence;
 mod shuffle;
+mod target;
 
 pub use output::Output;
 pub use reducer::{Reducer, Values};
 pub use shuffle::Shuffle;
+pub use target::Target;

@@ -1,6 +1,5 @@
 //! The sorted output of a map phase, and the ways to reduce it.
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -8,13 +7,14 @@ use std::thread;
 
 use super::destination::{Destination, Joined, Parts};
 use super::phase::ReducePhase;
-use super::{Output, Reducer, Values};
+use super::target::Kind;
+use super::{Output, Reducer, Target, Values};
 use crate::disk::{OutputDir, Spool, Store};
 use crate::mapreduce::map::Numbering;
 use crate::mapreduce::partition::Partitioning;
 use crate::mapreduce::{Job, Key, TotalOrderPartitioner};
 use crate::sort::Run;
-use crate::{Error, OutputFile, Reservation, Result, Stored};
+use crate::{Error, Reservation, Result, Stored};
 
 /// All that a job's mappers emitted, in sorted runs. Reducing uses them up, unless
 /// [`Job::reduces`] says that more is to come.
@@ -61,38 +61,28 @@ impl Shuffle {
     }
 
     /// Reduces each group with a closure, and writes the output to `out` in order.
-    pub fn reduce_fn(
+    pub fn reduce_fn<'a>(
         &self,
         reduce: impl Fn(Key<'_>, &mut Values<'_>, &mut Output<'_>) -> Result<()> + Sync,
-        out: impl Write + Send,
+        out: impl Into<Target<'a>>,
     ) -> Result<()> {
         self.reduce(|| &reduce, out)
     }
 
-    /// Writes the partitions' output to `out`, one after another, and flushes it.
+    /// Writes the partitions' output to `out`, one after another.
     /// Each partition or range calls `reducer` for a reducer of its own.
-    pub fn reduce<R: Reducer>(
+    pub fn reduce<'a, R: Reducer>(
         &self,
         reducer: impl Fn() -> R + Sync,
-        out: impl Write + Send,
-    ) -> Result<()> {
-        let mut out = Joined(out);
-        self.run(self.job.engine.next_step(), reducer, &mut out, None)?;
-        Ok(out.0.flush()?)
-    }
-
-    /// Like [`reduce`](Self::reduce), and finishes `output`. With a checkpoint, the bytes
-    /// are written once and not twice.
-    pub fn reduce_file<R: Reducer>(
-        &self,
-        reducer: impl Fn() -> R + Sync,
-        mut output: OutputFile,
+        out: impl Into<Target<'a>>,
     ) -> Result<()> {
         let Job { engine, partitioning, .. } = &self.job;
-        let can_grow = partitioning.partitions() == 1;
-        match engine.journal().filter(|journal| can_grow && journal.role.is_none()) {
-            Some(journal) => self.phase(engine.next_step(), reducer)?.run_growing(journal, output),
-            None => self.reduce(reducer, &mut output).and_then(|()| output.finish()),
+        let (step, can_grow) = (engine.next_step(), partitioning.partitions() == 1);
+        match (out.into(), engine.journal()) {
+            (Target(Kind::File(file)), Some(journal)) if can_grow && journal.role.is_none() => {
+                self.phase(step, reducer)?.run_growing(journal, file)
+            }
+            (out, _) => out.fill(|out| self.run(step, reducer, &mut Joined(out), None)),
         }
     }
 

@@ -88,12 +88,12 @@ impl Cooccur {
         let outputs: Vec<_> =
             [&self.output, &self.save_vocab].into_iter().flat_map(Option::as_deref).collect();
         let mut corpus = self.corpus.open_beside(session, self.vocab.as_deref(), &outputs)?;
-        let mut out = Inert::new(session.results(self.output.as_deref())?, self.output.as_deref());
-        if options.counts_vocabulary() {
-            corpus.spool_pipes(engine)?;
-        }
-        cooccur::run(engine, &corpus, &options, &mut out)?;
-        out.into_inner().finish()?;
+        session.write(self.output.as_deref(), Inert::new, |out| {
+            if options.counts_vocabulary() {
+                corpus.spool_pipes(engine)?;
+            }
+            cooccur::run(engine, &corpus, &options, out)
+        })?;
         corpus_flags::summarize(session, &corpus);
         Ok(Answer::Yes)
     }

@@ -62,9 +62,7 @@ impl Count {
         };
         let (engine, output) = (&session.engine, self.output.as_deref());
         let corpus = self.corpus.open(session, output.as_slice())?;
-        let mut out = Inert::new(session.results(output)?, output);
-        count::run(engine, &corpus, &options, &mut out)?;
-        out.into_inner().finish()?;
+        session.write(output, Inert::new, |out| count::run(engine, &corpus, &options, out))?;
         corpus_flags::summarize(session, &corpus);
         Ok(Answer::Yes)
     }

@@ -13,14 +13,16 @@ use std::path::Path;
 
 use clap::CommandFactory;
 use extsort_mr::Result;
-use extsort_mr::corpus::compression::is_compressed;
+
 use extsort_mr::jobs::sort::{Disorder, Sort};
+use extsort_mr::mapreduce::Target;
 
 pub use self::args::Args;
 use self::args::Check;
 use self::names::Names;
 pub use self::syntax::find_command;
 use crate::session::Session;
+use crate::terminal::Inert;
 use crate::{Answer, Cli, report};
 
 /// A command line, with those of `sort` in a form that clap reads as GNU sort would.
@@ -68,20 +70,16 @@ impl Args {
             }
             return Ok(Answer::No);
         }
-        let is_plain = |path: &Path| is_named_sort() || !(is_compressed(path) || path == "-");
-        match (self.output()?, self.partitions()) {
+        let write = |sort: Sort<'_>, out: Target<'_>| match self.merge {
+            true => sort.merge(out),
+            false => sort.write(out),
+        };
+        match (self.output()?.map(|path| path.as_path()), self.partitions()) {
             (Some(dir), Some(parts)) => sort.write_parts(parts, dir)?,
-            (Some(path), None) if is_plain(path) && !self.merge => sort.write_file(path)?,
             (Some(path), None) if is_named_sort() => {
-                let mut out = engine.create(path)?;
-                sort.merge(&mut out)?;
-                out.finish()?;
+                write(sort, Target::file(engine.create(path)?))?
             }
-            (path, _) => {
-                let mut out = session.results(path.map(|path| path.as_path()))?;
-                if self.merge { sort.merge(&mut out) } else { sort.write(&mut out) }?;
-                out.finish()?;
-            }
+            (path, _) => session.write(path, Inert::never, |out| write(sort, out))?,
         }
         if !is_named_sort() {
             let done = if self.merge { "merged" } else { "sorted" };
