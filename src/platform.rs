@@ -72,10 +72,24 @@ pub(crate) fn punch_hole(file: &File, offset: u64, len: u64) -> bool {
     fs::fallocate(file, flags, offset, len).is_ok()
 }
 
+/// Allocates blocks for a stretch that is about to be written, without changing the file's length.
+pub(crate) fn allocate(file: &File, offset: u64, len: u64) {
+    // Elsewhere it is not known to pay, and on Btrfs it would turn compression off.
+    const EXT4: u32 = 0xef53;
+    if fs::fstatfs(file).is_ok_and(|stat| stat.f_type as u32 == EXT4) {
+        let _ = fs::fallocate(file, FallocateFlags::KEEP_SIZE, offset, len);
+    }
+}
+
+/// Drops a stretch that is on the disk from the page cache.
+pub(crate) fn evict(file: &File, offset: u64, len: u64) {
+    let _ = fs::fadvise(file, offset, NonZeroU64::new(len), Advice::DontNeed);
+}
+
 /// Starts writing a freshly written stretch to the disk, so that a later sync has less to wait for.
 pub(crate) fn start_writeback(file: &File, offset: u64, len: u64) {
     // The advice drops only clean pages; for dirty ones it starts the writeback.
-    let _ = fs::fadvise(file, offset, NonZeroU64::new(len), Advice::DontNeed);
+    evict(file, offset, len);
 }
 
 /// Whether this process may write to the existing file at `path`.

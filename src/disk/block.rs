@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use byteorder::{ByteOrder, LittleEndian as LE};
 
+use super::append::GRAIN;
 use super::scratch::Store;
 use crate::{Error, Result};
 
@@ -43,17 +44,17 @@ impl Blocks {
 pub(crate) struct BlocksWriter {
     blocks: Blocks,
     pending: Vec<u8>,
-    /// `pending` is written once it holds this much.
-    gather: usize,
+    /// `pending` is written up to multiples of this offset.
+    grain: u64,
 }
 
 impl BlocksWriter {
     /// The most that a writer holds.
-    pub const MEMORY: usize = 2 * LARGEST_COPIED + (16 << 10);
+    pub const MEMORY: usize = GRAIN + LARGEST_COPIED + (16 << 10);
 
     pub fn new(store: Arc<Store>) -> Self {
         let pending = Vec::with_capacity(Self::MEMORY);
-        Self { pending, gather: LARGEST_COPIED, ..Self::ungathered(store) }
+        Self { pending, grain: GRAIN as u64, ..Self::ungathered(store) }
     }
 
     /// A writer that holds only the block at hand.
@@ -62,7 +63,7 @@ impl BlocksWriter {
         Self {
             blocks: Blocks { store, start, end: start, largest: 0 },
             pending: Vec::new(),
-            gather: 0,
+            grain: 1,
         }
     }
 
@@ -77,7 +78,7 @@ impl BlocksWriter {
         self.blocks.largest = self.blocks.largest.max(len as u32);
         if len > LARGEST_COPIED {
             self.pending.extend_from_slice(&header(self.offset(), len as u32, parts));
-            self.flush()?;
+            self.flush(0)?;
             self.blocks.end += (HEADER + len) as u64;
             return parts.iter().try_for_each(|part| self.blocks.store.append(part));
         }
@@ -92,12 +93,13 @@ impl BlocksWriter {
         let word = payload.len() as u32 | if packed { COMPRESSED } else { 0 };
         head.copy_from_slice(&header(self.blocks.end, word, &[payload]));
         self.blocks.end += (HEADER + payload.len()) as u64;
-        if self.pending.len() >= self.gather { self.flush() } else { Ok(()) }
+        let past_grain = (self.blocks.end % self.grain) as usize;
+        if self.pending.len() > past_grain { self.flush(past_grain) } else { Ok(()) }
     }
 
     /// Ends the stretch, and starts another after it.
     pub fn finish(&mut self) -> Result<Blocks> {
-        self.flush()?;
+        self.flush(0)?;
         let next = Blocks { start: self.blocks.end, largest: 0, ..self.blocks.clone() };
         Ok(std::mem::replace(&mut self.blocks, next))
     }
@@ -112,9 +114,11 @@ impl BlocksWriter {
         len.is_some()
     }
 
-    fn flush(&mut self) -> Result<()> {
-        self.blocks.store.append(&self.pending)?;
-        self.pending.clear();
+    /// Writes all but the last `kept` bytes.
+    fn flush(&mut self, kept: usize) -> Result<()> {
+        let len = self.pending.len() - kept;
+        self.blocks.store.append(&self.pending[..len])?;
+        self.pending.drain(..len);
         Ok(())
     }
 }

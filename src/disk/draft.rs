@@ -3,7 +3,7 @@
 use std::fs;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::seam::{Disk, File, Op, Temporary};
 use crate::{Error, Result, platform};
@@ -31,9 +31,8 @@ impl Draft {
 
     /// Gives the file at `path` a second name in `dir`, where the file system allows it.
     pub fn of_link(disk: &Disk, path: &Path, dir: &Path) -> Option<Self> {
-        let link = || Ok(names().make_in(dir, |name| fs::hard_link(path, name))?.keep()?);
-        let linked = disk.temporary(|| link().map_err(|error: io::Error| error.into()));
-        linked.ok().map(|((), name)| Self(Some(name)))
+        let link = |name: &Path| fs::hard_link(path, name);
+        link_in(disk, dir, path, link).ok().map(|name| Self(Some(name)))
     }
 
     /// Names `file`, in one step taking the place of any file at `path`.
@@ -41,7 +40,9 @@ impl Draft {
         let name = match self.0 {
             Some(name) => name,
             // A link cannot replace and a rename needs a name, so it takes both.
-            None => file.disk.temporary(|| link_anywhere(file, parent(path)))?.1,
+            None => link_in(&file.disk, parent(path), file.path(), |name| {
+                platform::link(&file.file, name)
+            })?,
         };
         name.rename(path)
     }
@@ -59,11 +60,16 @@ impl Draft {
     }
 }
 
-fn link_anywhere(file: &File, dir: &Path) -> Result<((), PathBuf)> {
-    let linked = names().make_in(dir, |name| platform::link(&file.file, name));
-    linked
-        .and_then(|name| Ok(name.keep()?))
-        .map_err(|error| Error::io("create", file.path(), error))
+/// Has `link` make a draft's name in `dir`, for the file that errors call `path`.
+fn link_in(
+    disk: &Disk,
+    dir: &Path,
+    path: &Path,
+    link: impl Fn(&Path) -> io::Result<()>,
+) -> Result<Temporary> {
+    let make = || Ok(names().make_in(dir, link)?.keep()?);
+    let ((), name) = disk.temporary(|| make().map_err(|error| Error::io("create", path, error)))?;
+    Ok(name)
 }
 
 fn names() -> tempfile::Builder<'static, 'static> {

@@ -1,5 +1,6 @@
 //! Files: the one seam for file access, scratch space, checksummed blocks and atomic outputs.
 
+mod append;
 mod block;
 mod draft;
 mod output;

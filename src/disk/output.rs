@@ -6,36 +6,33 @@ use std::io::{self, BufReader, Seek, SeekFrom, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
+use super::append::{Appender, Fate, GRAIN};
 use super::draft::{Draft, parent};
-use super::seam::{Disk, File, Op, Temporary};
+use super::seam::{Disk, Op, Temporary};
 use crate::{Error, Result, platform};
-
-/// A file that will be synced goes to the disk in steps of this size while it is being written.
-const WRITEBACK_STEP: u64 = 8 << 20;
 
 /// A file that takes the place of the old one, all at once, on [`finish`](Self::finish).
 ///
 /// Dropped before that, it leaves nothing behind. A symbolic link is followed, and the old file's
 /// mode and owner are kept. A device or FIFO cannot be replaced, so it is written directly.
-/// Writes are not buffered.
+/// It buffers up to 128 KiB.
 pub struct OutputFile {
-    file: File,
+    out: Appender,
     /// The name to take, unless the file is written directly.
     target: Option<(Draft, PathBuf)>,
-    sync: bool,
-    written: u64,
-    written_back: u64,
 }
 
 impl OutputFile {
+    pub(crate) const MEMORY: usize = GRAIN;
+
     /// Starts the file for `path`. It is synced if it replaces another, or if `sync` is set.
     pub(crate) fn create(disk: &Disk, path: &Path, sync: bool) -> Result<Self> {
-        let new = |file, target, sync| Self { file, target, sync, written: 0, written_back: 0 };
         let old = fs::metadata(path).ok();
         let replaceable = old.as_ref().is_none_or(fs::Metadata::is_file);
         let Some(target) = follow_links(path).filter(|_| replaceable) else {
             let file = disk.run(Op::Open, path, || fs::File::options().append(true).open(path))?;
-            return Ok(new(disk.adopt(file, path), None, false));
+            let out = Appender::new(disk.adopt(file, path), Fate::Foreign, 0);
+            return Ok(Self { out, target: None });
         };
         let (draft, file) = Draft::create(disk, parent(&target), path, 0o666)?;
         if let Some(old) = &old {
@@ -44,7 +41,8 @@ impl OutputFile {
                 take_after(&file.file, old)
             })?;
         }
-        Ok(new(file, Some((draft, target)), sync || old.is_some()))
+        let fate = if sync || old.is_some() { Fate::Synced } else { Fate::Kept };
+        Ok(Self { out: Appender::new(file, fate, 0), target: Some((draft, target)) })
     }
 
     /// Writes over the file at `path` from `offset` on, with a view to [`sync`](Self::sync).
@@ -53,63 +51,63 @@ impl OutputFile {
             let mut file = fs::File::options().write(true).open(path)?;
             file.seek(SeekFrom::Start(offset)).map(|_| file)
         })?;
-        let file = disk.adopt(file, path);
-        Ok(Self { file, target: None, sync: true, written: offset, written_back: offset })
+        Ok(Self { out: Appender::new(disk.adopt(file, path), Fate::Synced, offset), target: None })
     }
 
-    /// Whether the file ends where the writing has got to. If so, its length.
-    pub(crate) fn exact_len(&self) -> Result<Option<u64>> {
-        Ok(Some(self.file.metadata()?.len()).filter(|len| *len == self.written))
+    pub(crate) fn sync(&mut self) -> Result<()> {
+        self.flush()?;
+        self.out.file.sync()
     }
 
-    pub(crate) fn sync(&self) -> Result<()> {
-        self.file.sync()
+    /// Stops writing over a file. If it ends where the writing has got to, returns its length.
+    pub(crate) fn end_overwriting(mut self) -> Result<Option<u64>> {
+        self.out.end()?;
+        Ok(Some(self.out.file.metadata()?.len()).filter(|len| *len == self.out.written))
     }
 
     /// Finishes with the bytes of the file at `whole`: by a link to it, or else as a copy.
     pub(crate) fn finish_as(mut self, whole: &Path) -> Result<()> {
-        let disk = self.file.disk.clone();
-        let (source, ours) = (disk.open(whole)?, self.file.metadata()?);
+        let disk = self.out.file.disk.clone();
+        let (source, ours) = (disk.open(whole)?, self.out.file.metadata()?);
         // A second link is an earlier attempt's output, which must stay a file of its own.
         let is_free = source.metadata()?.nlink() == 1;
         if let Some((draft, target)) = self.target.as_mut().filter(|_| is_free)
             && let Some(link) = Draft::of_link(&disk, whole, parent(target))
         {
             disk.run(Op::Create, whole, || take_after(&source.file, &ours))?;
-            (*draft, self.file) = (link, source);
-        } else {
-            io::copy(&mut BufReader::with_capacity(64 << 10, source), &mut self)?;
+            *draft = link;
+            self.out.file = source;
+            return self.publish();
         }
+        io::copy(&mut BufReader::with_capacity(64 << 10, source), &mut self)?;
         self.finish()
     }
 
-    /// Gives the file its name.
-    pub fn finish(self) -> Result<()> {
+    /// Writes what is buffered, and gives the file its name.
+    pub fn finish(mut self) -> Result<()> {
+        self.out.end()?;
+        self.publish()
+    }
+
+    fn publish(self) -> Result<()> {
         let Some((draft, target)) = self.target else { return Ok(()) };
+        let (file, sync) = (self.out.file, self.out.fate == Fate::Synced);
         // The bytes first, or a power cut could leave the new name on an empty file.
-        if self.sync {
-            self.file.sync()?;
+        if sync {
+            file.sync()?;
         }
-        draft.replace(&self.file, &target)?;
-        if self.sync { self.file.disk.sync_dir(parent(&target)) } else { Ok(()) }
+        draft.replace(&file, &target)?;
+        if sync { file.disk.sync_dir(parent(&target)) } else { Ok(()) }
     }
 }
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write_all(bytes)?;
-        self.written += bytes.len() as u64;
-        let whole_steps = self.written - self.written % WRITEBACK_STEP;
-        if self.sync && whole_steps > self.written_back {
-            let len = whole_steps - self.written_back;
-            platform::start_writeback(&self.file.file, self.written_back, len);
-            self.written_back = whole_steps;
-        }
-        Ok(bytes.len())
+        self.out.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        self.out.flush()
     }
 }
 

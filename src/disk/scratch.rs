@@ -135,20 +135,13 @@ impl Store {
                 }
                 if !bytes.is_empty() {
                     let written =
-                        self.unnamed(file).and_then(|file| file.write_all_at(bytes, offset));
+                        self.unnamed(file).and_then(|file| append_at(file, bytes, offset, false));
                     written.map_err(|error| {
                         error.hint("--tmp names another place for scratch files")
                     })?;
                 }
             }
-            Backing::Draft(file) => {
-                file.write_all_at(bytes, offset)?;
-                let step = |offset: u64| offset >> 22 << 22;
-                let (from, to) = (step(offset), step(offset + bytes.len() as u64));
-                if from < to {
-                    platform::start_writeback(&file.file, from, to - from);
-                }
-            }
+            Backing::Draft(file) => append_at(file, bytes, offset, true)?,
             Backing::Named => unreachable!("a named store is finished"),
         }
         let len = bytes.len() as u64;
@@ -197,11 +190,19 @@ impl Store {
             self.space.used.fetch_update(Relaxed, Relaxed, |used| Some(used.saturating_sub(freed)));
     }
 
+    /// Drops a stretch of a finished store from the page cache.
+    pub fn evict(&self, offset: u64, len: u64) {
+        if let (Backing::Named, Ok(file)) = (&self.backing, fs::File::open(&self.path)) {
+            platform::evict(&file, offset, len);
+        }
+    }
+
     /// Makes a draft the file at its path, for good, unless another has got there first.
     pub fn link(&self, draft: Draft) -> Result<()> {
         let Backing::Draft(file) = &self.backing else {
             unreachable!("only a draft has a name to take")
         };
+        file.trim()?;
         // The name vouches for the bytes, so they reach the disk before it does.
         file.sync()?;
         draft.link(file, &self.path)?;
@@ -218,6 +219,12 @@ impl Store {
             Draft::create(&self.space.disk, &self.space.dir, &self.path, OWNER_ONLY)?;
         Ok(file.get_or_init(|| created))
     }
+}
+
+fn append_at(file: &File, bytes: &[u8], offset: u64, will_sync: bool) -> Result<()> {
+    file.write_all_at(bytes, offset)?;
+    file.grew(offset..offset + bytes.len() as u64, will_sync);
+    Ok(())
 }
 
 impl Drop for Store {

@@ -1,7 +1,7 @@
 //! The seam: every operation on a file passes through [`Disk::run`], where a test can fail it.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, FileExt};
 use std::path::{Path, PathBuf};
@@ -173,18 +173,38 @@ impl File {
     }
 
     pub fn write_all_at(&self, bytes: &[u8], offset: u64) -> Result<()> {
-        self.write_with(bytes, |bytes| self.file.write_all_at(bytes, offset))
+        self.write_with([bytes], |[bytes]| self.file.write_all_at(bytes, offset))
+    }
+
+    /// Writes `first` and then `second` at the cursor, in one call if the file takes them.
+    pub(super) fn write_both(&self, first: &[u8], second: &[u8]) -> Result<()> {
+        self.write_with([first, second], |[first, second]| {
+            let mut parts = &mut [first, second].map(IoSlice::new)[..];
+            while parts.iter().any(|part| !part.is_empty()) {
+                match (&self.file).write_vectored(parts) {
+                    Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                    Ok(written) => IoSlice::advance_slices(&mut parts, written),
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            Ok(())
+        })
     }
 
     pub fn sync(&self) -> Result<()> {
         self.disk.run(Op::Sync, &self.path, || self.file.sync_all())
     }
 
-    fn write_with(&self, bytes: &[u8], write: impl Fn(&[u8]) -> io::Result<()>) -> Result<()> {
-        let result = self.disk.run(Op::Write, &self.path, || write(bytes));
+    fn write_with<const N: usize>(
+        &self,
+        parts: [&[u8]; N],
+        write: impl Fn([&[u8]; N]) -> io::Result<()>,
+    ) -> Result<()> {
+        let result = self.disk.run(Op::Write, &self.path, || write(parts));
         if result.is_err() && self.disk.watcher.is_some() {
             // A real failure comes after a short write, so a simulated one does too.
-            let _ = write(&bytes[..bytes.len() / 2]);
+            let _ = write(parts.map(|part| &part[..part.len() / 2]));
         }
         result
     }
@@ -193,16 +213,5 @@ impl File {
 impl Read for File {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
         Ok(self.disk.run(Op::Read, &self.path, || (&self.file).read(buf))?)
-    }
-}
-
-impl Write for File {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.write_with(bytes, |bytes| (&self.file).write_all(bytes))?;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -6,6 +6,7 @@
 //! ```
 
 use super::{CHUNK_BYTES, LEAST_ROOM, Lane, Needs};
+use crate::OutputFile;
 use crate::disk::Spool;
 use crate::sort::{Capacity, Run, RunWriter, Splitter};
 
@@ -196,9 +197,9 @@ impl ReducePlan {
         Some(Self { workers, pages, range_weight, window: window.clamp(workers, 2 * workers) })
     }
 
-    /// The sparse indexes, once to cut ranges and once to find them, and the keys at the cuts.
+    /// The sparse indexes, once to cut ranges and once to find them, the keys at the cuts, and the output.
     fn shared(runs: &[Run]) -> usize {
-        2 * Splitter::memory(runs) + PAGE / 4
+        2 * Splitter::memory(runs) + PAGE / 4 + OutputFile::MEMORY
     }
 
     fn each(runs: &[Run], reducer_bytes: usize) -> usize {

@@ -73,7 +73,7 @@ impl<'a> Growing<'a> {
         }
         // What lay past the last entry has been overwritten, unless somebody else put it there.
         let too_long = || Error::damaged(&self.path, "it is too long").hint(START_OVER);
-        let len = self.file.exact_len()?.ok_or_else(too_long)?;
+        let len = self.file.end_overwriting()?.ok_or_else(too_long)?;
         output.finish_as(&self.path).map(|()| len)
     }
 

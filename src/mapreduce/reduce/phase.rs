@@ -10,7 +10,7 @@ use super::ranges::{KeyRange, Ranges};
 use super::reclaim::Reclaimer;
 use super::reducer::{Reducer, reduce_range};
 use super::sequence::{Fragment, Sequence};
-use crate::disk::{OutputDir, Spool};
+use crate::disk::{OutputDir, Spool, Store};
 use crate::lock::lock;
 use crate::mapreduce::crew::Crew;
 use crate::mapreduce::journal::Journal;
@@ -177,9 +177,7 @@ impl<R: Reducer, F: Fn() -> R + Sync> ReducePhase<'_, F> {
         work: impl Fn(&Task, &Crew) -> Result<()> + Sync,
     ) -> Result<()> {
         let mut seeker = Seeker::new(self.runs)?;
-        // A journal's runs must outlast a crash.
-        let spends_runs = self.is_last && self.job.engine.journal().is_none();
-        let reclaimer = &spends_runs.then(|| Reclaimer::new(self.runs));
+        let reclaimer = &self.reclaimer();
         let tasks = Mutex::new(ranges.map(move |range| {
             let range = range?;
             let blocks = range.from.as_ref().map_or(Ok(Vec::new()), |from| seeker.seek(from))?;
@@ -194,6 +192,17 @@ impl<R: Reducer, F: Fn() -> R + Sync> ReducePhase<'_, F> {
                 Ok(())
             })
         })
+    }
+
+    fn reclaimer(&self) -> Option<Reclaimer<'_>> {
+        match self.job.engine.journal() {
+            _ if !self.is_last => None,
+            None => Some(Reclaimer::new(self.runs, Store::release)),
+            // A checkpoint's runs must outlast a crash, but they need not stay in the page cache.
+            Some(Journal { role: None, .. }) => Some(Reclaimer::new(self.runs, Store::evict)),
+            // On a cluster, other processes are merging other ranges.
+            Some(_) => None,
+        }
     }
 
     /// Takes a new reducer through a range, and returns the bytes that it wrote and its tally.
