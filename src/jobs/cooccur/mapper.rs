@@ -89,7 +89,10 @@ impl Rows<'_> {
                 if options.measure == Measure::Relative {
                     emit(b"", row.total())?;
                 }
-                row.drain(|neighbour, sum| emit(ranks.word(neighbour), sum))
+                row.drain(
+                    |rank| ranks.prefetch(rank),
+                    |neighbour, sum| emit(ranks.word(neighbour), sum),
+                )
             })
         })
     }
@@ -104,7 +107,7 @@ fn emit_stripes(
 ) -> Result<()> {
     let mut last = 0;
     stripe.clear();
-    row.drain(|rank, sum| {
+    let add = |rank, sum| {
         if stripe.len() > STRIPE_BYTES {
             run.push(&id, &stripe[..])?;
             stripe.clear();
@@ -115,6 +118,7 @@ fn emit_stripes(
         push_sum(stripe, sum);
         last = neighbour;
         Ok(())
-    })?;
+    };
+    row.drain(|rank| ranks.prefetch(rank), add)?;
     run.push(&id, &stripe[..])
 }

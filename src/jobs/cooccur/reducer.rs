@@ -73,7 +73,10 @@ impl Reducer for StripeReducer<'_> {
         if *measure != Measure::Sum {
             writer.row_total = float(row.total());
         }
-        row.drain(|id, sum| writer.cell(id, || vocabulary.word(id), sum, out))?;
+        row.drain(
+            |id| vocabulary.prefetch(id),
+            |id, sum| writer.cell(id, || vocabulary.word(id), sum, out),
+        )?;
         writer.end_row(out)
     }
 }
@@ -138,7 +141,7 @@ impl Reducer for ColumnReducer {
 
     fn cleanup(&mut self, out: &mut Output<'_>) -> Result<()> {
         let Some(row) = &mut self.row else { return Ok(()) };
-        row.drain(|id, sum| {
+        row.drain(drop, |id, sum| {
             out.put(&id.to_le_bytes())?;
             out.put(&sum.to_le_bytes())
         })

@@ -27,7 +27,7 @@ const OUTSIDE: u32 = u32::MAX;
 const BYTES_PER_TERM: usize = TermTable::BYTES_PER_TERM + 6 + 4 + 8 + Row::BYTES_PER_COLUMN;
 
 /// How many places ahead of a row their cache lines are asked for.
-const AHEAD: usize = 4;
+const AHEAD: usize = 16;
 
 pub(super) struct Stretch {
     terms: TermTable,
@@ -52,6 +52,11 @@ pub(super) struct Ranks<'a> {
 impl Ranks<'_> {
     pub fn id(&self, rank: u32) -> u32 {
         self.order[rank as usize][0]
+    }
+
+    /// Asks for the cache line that [`id`](Self::id) and [`word`](Self::word) start from.
+    pub fn prefetch(&self, rank: u32) {
+        prefetch(&self.order[rank as usize]);
     }
 
     pub fn word(&self, rank: u32) -> &[u8] {
@@ -161,7 +166,7 @@ fn rank<'a>(
     ranks: &mut [u32],
 ) -> &'a [[u32; 2]] {
     let mut len = 0;
-    for (place, (term, number)) in (0..).zip(terms.iter()) {
+    for (place, (term, number)) in (0..).zip(terms.iter(ranks.as_ptr())) {
         let id = vocabulary.map_or(Some(place), |vocabulary| vocabulary.id(term));
         match (term, id) {
             (EMPTY_POSITION, _) => ranks[number as usize] = EMPTY,

@@ -1,10 +1,12 @@
 //! The words that count, in GloVe's format: lines of `word count`, numbered from 1.
 
+use std::cmp::Ordering;
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
+use bytemuck::cast_slice;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row::{Row, Sum};
 use super::{Measure, Options};
@@ -12,6 +14,7 @@ use crate::disk::Spool;
 use crate::jobs::count::{for_each_line, split_count};
 use crate::mapreduce::Engine;
 use crate::memory::Array;
+use crate::platform::prefetch;
 use crate::{Error, Reservation, Result, Stored};
 
 /// No line of a vocabulary is longer, so a file of another kind is refused before it fills memory.
@@ -24,11 +27,10 @@ const WORKER_BYTES: usize = 4 << 20;
 pub(super) struct Vocabulary {
     /// Whether ids follow the lines, or else the words' byte order.
     ids_by_line: bool,
-    /// The words in order of line, and where each starts and ends.
+    /// The words in byte order, where each starts and ends, and its line from 0.
     text: Array<u8>,
     bounds: Array<usize>,
-    /// The lines, from 0, in order of word.
-    by_word: Array<u32>,
+    lines: Array<u32>,
     _memory: Reservation,
 }
 
@@ -71,34 +73,78 @@ impl Vocabulary {
             let why = format!("the word {:?} is on two lines", String::from_utf8_lossy(word));
             return Err(Error::input(path.display(), why).hint("remove one"));
         }
-        Ok(Self { ids_by_line: options.layout.is_numbered(), text, bounds, by_word, _memory })
+        let bounds = put_in_order(lines, &by_word, &mut text, &bounds)?;
+        Ok(Self {
+            ids_by_line: options.layout.is_numbered(),
+            text,
+            bounds,
+            lines: by_word,
+            _memory,
+        })
     }
 
     pub fn len(&self) -> usize {
-        self.by_word.len()
+        self.lines.len()
     }
 
     pub fn id(&self, word: &[u8]) -> Option<u32> {
-        let rank = self.by_word.binary_search_by_key(&word, |&line| self.on_line(line)).ok()?;
-        Some(if self.ids_by_line { self.by_word[rank] } else { rank as u32 })
+        let (text, bounds) = (&*self.text, &*self.bounds);
+        let (mut low, mut high) = (0, self.len() as u32);
+        while low < high {
+            let rank = low.midpoint(high);
+            match word_at(text, bounds, rank).cmp(word) {
+                Ordering::Less => low = rank + 1,
+                Ordering::Greater => high = rank,
+                Ordering::Equal if self.ids_by_line => return Some(self.lines[rank as usize]),
+                Ordering::Equal => return Some(rank),
+            }
+        }
+        None
     }
 
+    /// The word with this id, or nothing if the output has numbers for words.
     pub fn word(&self, id: u32) -> &[u8] {
-        self.on_line(if self.ids_by_line { id } else { self.by_word[id as usize] })
+        if self.ids_by_line { b"" } else { word_at(&self.text, &self.bounds, id) }
+    }
+
+    /// Asks for the cache line of a [`word`](Self::word).
+    pub fn prefetch(&self, id: u32) {
+        prefetch(self.word(id).as_ptr());
     }
 
     /// Tells this vocabulary from another, for a checkpoint.
     pub fn hash(&self) -> u64 {
-        xxh3_64_with_seed(&self.text, xxh3_64(bytemuck::cast_slice(&self.bounds)))
-    }
-
-    fn on_line(&self, line: u32) -> &[u8] {
-        word_at(&self.text, &self.bounds, line)
+        let parts = [&*self.text, cast_slice(&self.bounds), cast_slice(&self.lines)];
+        parts.into_iter().fold(0, |seed, part| xxh3_64_with_seed(part, seed))
     }
 }
 
-fn word_at<'a>(text: &'a [u8], bounds: &[usize], line: u32) -> &'a [u8] {
-    &text[bounds[line as usize]..bounds[line as usize + 1]]
+/// Reads the words of `lines` into `text` again, in the order `by_word`, and returns their new
+/// bounds. Words are looked up and written in that order, so memory is then read from start to end.
+/// The tables here take the room of a row, which does not exist yet.
+fn put_in_order(
+    lines: &Stored,
+    by_word: &[u32],
+    text: &mut [u8],
+    old_bounds: &[usize],
+) -> Result<Array<usize>> {
+    let (mut bounds, mut starts) = (Array::new(old_bounds.len())?, Array::new(by_word.len())?);
+    for (rank, &line) in by_word.iter().enumerate() {
+        starts[line as usize] = bounds[rank];
+        bounds[rank + 1] = bounds[rank] + word_at(text, old_bounds, line).len();
+    }
+    let mut line_number = 0;
+    for_each_line(lines, |line| {
+        let word = split_count(line).0;
+        text[starts[line_number]..][..word.len()].copy_from_slice(word);
+        line_number += 1;
+        Ok(())
+    })?;
+    Ok(bounds)
+}
+
+fn word_at<'a>(text: &'a [u8], bounds: &[usize], place: u32) -> &'a [u8] {
+    &text[bounds[place as usize]..bounds[place as usize + 1]]
 }
 
 /// Reads a user's vocabulary into lines of `word<TAB>count`, less the words below `min_count`.

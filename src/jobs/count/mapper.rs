@@ -127,7 +127,7 @@ impl Counts {
     fn spill(&mut self, out: &mut Emitter) -> Result<()> {
         let (grams, mut value) = (self.table.drain(), [0; varint::MAX_LEN]);
         out.sorted(|run| {
-            grams.iter().try_for_each(|(gram, number)| {
+            grams.iter(self.by_number.as_ptr()).try_for_each(|(gram, number)| {
                 let count = std::mem::take(&mut self.by_number[number as usize]);
                 let len = varint::put(&mut value, 0, count);
                 run.push(gram, &value[..len])

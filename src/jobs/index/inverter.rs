@@ -115,13 +115,13 @@ impl Inverter {
             cursors[(number & !FIRST) as usize] += 1;
         }
         let mut total = 0;
-        for (_, number) in terms.iter() {
+        for (_, number) in terms.iter(cursors.as_ptr()) {
             total += std::mem::replace(&mut cursors[number as usize], total);
         }
         scatter(numbers, cursors, occurrences);
 
         let mut start = 0;
-        for (term, number) in terms.iter() {
+        for (term, number) in terms.iter(cursors.as_ptr()) {
             let end = cursors[number as usize] as usize;
             while start < end && !term.is_empty() {
                 let len = (end - start).min(piece::CAPACITY);

@@ -20,6 +20,6 @@ fn numbers_and_sorts_like_a_map_through_growth_and_reuse() {
                 assert_eq!(model.entry(term.clone()).or_insert(next), number);
             }
         }
-        assert!(table.drain().iter().eq(model.iter().map(|(term, &n)| (&term[..], n))));
+        assert!(table.drain().iter(&()).eq(model.iter().map(|(term, &n)| (&term[..], n))));
     }
 }

@@ -11,12 +11,15 @@
 //! Terms are looked up in batches. Most are found in a small copy of the recent slots, by a loop
 //! without branches. For the rest, all the cache lines are asked for before any is read.
 
+mod sorted;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::sorted::SortedTerms;
 use super::ones;
 use crate::Result;
-use crate::analysis::{MAX_TERM_BYTES, head};
+use crate::analysis::MAX_TERM_BYTES;
 use crate::memory::Arena;
 use crate::platform::prefetch;
 
@@ -130,6 +133,9 @@ impl TermTable {
                 prefetch(self.slots.as_ptr().wrapping_add(16 * home(batch[at], slots)));
             }
         }
+        if self.staged_end > self.records_end {
+            self.ask_for_records(numbers.len());
+        }
         for (first, missed) in (0..).step_by(64).zip(missed) {
             for at in ones(missed).map(|at| first + at) {
                 let wanted = self.batch[at];
@@ -142,6 +148,14 @@ impl TermTable {
             self.grow()?;
         }
         Ok(numbers)
+    }
+
+    /// A long term is compared with its record, which only its slot can find.
+    fn ask_for_records(&self, pushed: usize) {
+        let slots: &[u128] = cast_slice(&self.slots);
+        for &wanted in self.batch[..pushed].iter().filter(|&&wanted| value(wanted) != 0) {
+            prefetch_record(&self.records, value(slots[home(wanted, slots.len())]));
+        }
     }
 
     #[inline(always)]
@@ -184,53 +198,13 @@ impl TermTable {
 
     /// Sorts the terms where they lie. The table is empty once the result is dropped.
     pub fn drain(&mut self) -> SortedTerms<'_> {
-        let records = &self.records;
-        let entries = compact(cast_slice_mut(&mut self.slots));
-        // An entry is the term's first 12 bytes, big-endian, above the slot's value.
-        for entry in entries.iter_mut() {
-            let value = value(*entry);
-            let key = if value < LONG { *entry } else { head(record(records, value).0) };
-            *entry = (key & KEY).swap_bytes() | u128::from(value);
-        }
-        entries.sort_unstable();
-        for tied in entries.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|tied| tied.len() > 1) {
-            let short = usize::from((tied[0] as u32) < LONG);
-            tied[short..].sort_unstable_by_key(|&entry| record(records, entry as u32).0);
-        }
-        entries.iter_mut().for_each(|entry| *entry = entry.to_be());
-        SortedTerms(self)
-    }
-}
-
-/// The terms of a table in byte order.
-pub(crate) struct SortedTerms<'a>(&'a mut TermTable);
-
-impl SortedTerms<'_> {
-    /// The term that is `rank`th in order, and its number.
-    #[inline]
-    pub fn get(&self, rank: usize) -> (&[u8], u32) {
-        let bytes: &[u8; 16] = &cast_slice(&self.0.slots)[rank];
-        let entry = u128::from_be_bytes(*bytes);
-        match entry as u32 {
-            value @ LONG.. => record(&self.0.records, value),
-            value => {
-                let padding = (entry >> 32).trailing_zeros() as usize / 8;
-                (&bytes[..SHORT.saturating_sub(padding)], value - 1)
-            }
-        }
+        SortedTerms::new(self)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], u32)> {
-        (0..self.0.len).map(|rank| self.get(rank))
-    }
-}
-
-impl Drop for SortedTerms<'_> {
-    fn drop(&mut self) {
-        let table = &mut *self.0;
-        table.slots[..table.len * 16].fill(0);
-        table.recent.fill(NO_TERM);
-        (table.len, table.records_end, table.staged_end) = (0, 0, 0);
+    fn clear(&mut self) {
+        self.slots[..self.len * 16].fill(0);
+        self.recent.fill(NO_TERM);
+        (self.len, self.records_end, self.staged_end) = (0, 0, 0);
     }
 }
 
@@ -287,6 +261,13 @@ fn record(records: &[u8], value: u32) -> (&[u8], u32) {
     let record = &records[(value & !LONG) as usize..];
     let (&[a, b, c, d, low, high], rest) = record.split_first_chunk().expect("a whole record");
     (&rest[..u16::from_le_bytes([low, high]).into()], u32::from_le_bytes([a, b, c, d]))
+}
+
+/// Asks for the record that a slot's `value` points at. For a short term it asks for the first,
+/// which costs less than a branch.
+#[inline(always)]
+fn prefetch_record(records: &[u8], value: u32) {
+    prefetch(records.as_ptr().wrapping_add(value.saturating_sub(LONG) as usize));
 }
 
 /// Moves a staged record to the `end` of the table's records, and returns its slot's value.
