@@ -97,6 +97,20 @@ pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
     Ok(fs::accessat(CWD, path, fs::Access::WRITE_OK, AtFlags::EACCESS)?)
 }
 
+/// Gives `file` the access control list of `model`, or none if that has none.
+pub(crate) fn copy_acl(model: &File, file: &File) -> io::Result<()> {
+    const ACL: &str = "system.posix_acl_access";
+    let mut acl = vec![0; 64 << 10];
+    let copied = match fs::fgetxattr(model, ACL, &mut acl[..]) {
+        Ok(len) => fs::fsetxattr(file, ACL, &acl[..len], fs::XattrFlags::empty()),
+        Err(_) => fs::fremovexattr(file, ACL),
+    };
+    match copied {
+        Ok(()) | Err(Errno::NODATA | Errno::OPNOTSUPP) => Ok(()),
+        Err(errno) => Err(errno.into()),
+    }
+}
+
 /// The file system that holds a directory.
 pub(crate) struct Volume {
     pub free_bytes: u64,

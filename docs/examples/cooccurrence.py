@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
-"""Prints `word<TAB>neighbour<TAB>count<TAB>the word's total` for words near each other on a line.
+r"""Prints `word<TAB>neighbour<TAB>count<TAB>the word's total` for words near each other on a line.
 
 This is order inversion: each word's total has an empty neighbour, so it sorts ahead of the word's
 pairs, and the reducer knows it before it sees them.
 
-extsort-mr stream -files cooccurrence.py -input corpus.txt -output pairs -numReduceTasks 4 \\
-    -mapper 'cooccurrence.py map' -reducer 'cooccurrence.py reduce' -cmdenv WINDOW=2 \\
-    -D stream.num.map.output.key.fields=2 \\
-    -D mapreduce.partition.keypartitioner.options=-k1,1 \\
+extsort-mr stream -files cooccurrence.py -input corpus.txt -output pairs -numReduceTasks 4 \
+    -mapper 'cooccurrence.py map' -reducer 'cooccurrence.py reduce' -cmdenv WINDOW=2 \
+    -D stream.num.map.output.key.fields=2 \
+    -D mapreduce.partition.keypartitioner.options=-k1,1 \
     -partitioner KeyFieldBasedPartitioner
 """
 

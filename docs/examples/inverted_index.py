@@ -1,15 +1,15 @@
 #!/usr/bin/env python3
-"""Inverts lines of `number<TAB>text` into lines of `term<TAB>number:tf;number:tf`.
+r"""Inverts lines of `number<TAB>text` into lines of `term<TAB>number:tf;number:tf`.
 
 This is value-to-key: the document's number is the second field of the key. The job partitions by
 the first field and sorts by both, so postings reach the reducer in order and it holds none of them.
 
-extsort-mr stream -files inverted_index.py -input corpus.tsv -output index -numReduceTasks 4 \\
-    -mapper 'inverted_index.py map' -reducer 'inverted_index.py reduce' \\
-    -D stream.num.map.output.key.fields=2 \\
-    -D mapreduce.partition.keypartitioner.options=-k1,1 \\
-    -D mapreduce.partition.keycomparator.options='-k1,1 -k2,2n' \\
-    -D mapreduce.job.output.key.comparator.class=KeyFieldBasedComparator \\
+extsort-mr stream -files inverted_index.py -input corpus.tsv -output index -numReduceTasks 4 \
+    -mapper 'inverted_index.py map' -reducer 'inverted_index.py reduce' \
+    -D stream.num.map.output.key.fields=2 \
+    -D mapreduce.partition.keypartitioner.options=-k1,1 \
+    -D mapreduce.partition.keycomparator.options='-k1,1 -k2,2n' \
+    -D mapreduce.job.output.key.comparator.class=KeyFieldBasedComparator \
     -partitioner KeyFieldBasedPartitioner
 """
 

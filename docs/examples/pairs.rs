@@ -12,7 +12,11 @@ use extsort_mr::mapreduce::{Engine, Input, Job, Lines};
 const WINDOW: usize = 2;
 
 /// Writes `word<TAB>neighbour<TAB>count` for each pair.
-pub fn count_pairs(engine: &Engine, input: &impl Input, out: impl Write + Send) -> Result<()> {
+pub fn count_pairs(
+    engine: &Engine,
+    input: &impl Input,
+    out: &mut (impl Write + Send),
+) -> Result<()> {
     let pairs = Job::new(engine).combine(|a: u64, b| a + b).map_fn(input, |record, out| {
         let text = record.text();
         let words: Vec<&str> = text.split_ascii_whitespace().collect();
@@ -39,5 +43,5 @@ pub fn count_pairs(engine: &Engine, input: &impl Input, out: impl Write + Send) 
 
 fn main() -> Result<()> {
     let engine = Engine::new(64 << 20)?;
-    count_pairs(&engine, &Lines::open(&engine, std::env::args_os().skip(1))?, io::stdout())
+    count_pairs(&engine, &Lines::open(&engine, std::env::args_os().skip(1))?, &mut io::stdout())
 }

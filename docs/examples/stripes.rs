@@ -39,7 +39,11 @@ impl Decode for Stripe {
 }
 
 /// Writes `word<TAB>neighbour:count neighbour:count` for each word.
-pub fn count_stripes(engine: &Engine, input: &impl Input, out: impl Write + Send) -> Result<()> {
+pub fn count_stripes(
+    engine: &Engine,
+    input: &impl Input,
+    out: &mut (impl Write + Send),
+) -> Result<()> {
     let stripes = Job::new(engine).map_fn(input, |record, out| {
         let text = record.text();
         let words: Vec<&str> = text.split_ascii_whitespace().collect();
@@ -71,5 +75,5 @@ pub fn count_stripes(engine: &Engine, input: &impl Input, out: impl Write + Send
 
 fn main() -> Result<()> {
     let engine = Engine::new(64 << 20)?;
-    count_stripes(&engine, &Lines::open(&engine, std::env::args_os().skip(1))?, io::stdout())
+    count_stripes(&engine, &Lines::open(&engine, std::env::args_os().skip(1))?, &mut io::stdout())
 }

@@ -31,11 +31,11 @@ fn reduce(term: Key<'_>, postings: &mut Values<'_>, out: &mut Output<'_>) -> Res
     out.put(b"\n")
 }
 
-pub(crate) fn index(engine: &Engine, input: &Lines, out: impl Write + Send) -> Result<()> {
+pub(crate) fn index(engine: &Engine, input: &Lines, out: &mut (impl Write + Send)) -> Result<()> {
     Job::new(engine).group_by::<String>().map_fn(input, map)?.reduce_fn(reduce, out)
 }
 
 fn main() -> Result<()> {
     let engine = Engine::new(64 << 20)?;
-    index(&engine, &Lines::open(&engine, std::env::args_os().skip(1))?, io::stdout())
+    index(&engine, &Lines::open(&engine, std::env::args_os().skip(1))?, &mut io::stdout())
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Counts words. The reducer serves as the combiner too.
+r"""Counts words. The reducer serves as the combiner too.
 
-extsort-mr stream -files word_count.py -input corpus.txt -output counts \\
+extsort-mr stream -files word_count.py -input corpus.txt -output counts \
     -mapper 'word_count.py map' -combiner 'word_count.py reduce' -reducer 'word_count.py reduce'
 """
 

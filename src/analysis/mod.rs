@@ -30,7 +30,7 @@ pub use tokenizer::Tokenizer;
 pub const UNICODE_VERSION: (u8, u8, u8) = unicode_normalization::UNICODE_VERSION;
 
 /// No term is longer than this: Lucene's 255 UTF-16 units, at three bytes each.
-pub const MAX_TERM_BYTES: usize = 3 * segment::MAX_UNITS;
+pub(crate) const MAX_TERM_BYTES: usize = 3 * segment::MAX_UNITS;
 
 /// [`Analyzer::Words`] and [`Analyzer::Whitespace`] drop a term of more bytes than this.
 pub const MAX_WORD_BYTES: usize = 255;
@@ -75,11 +75,6 @@ impl Analyzer {
         }
     }
 
-    /// The analyzer with this [`name`](Self::name).
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|analyzer| analyzer.name() == name)
-    }
-
     /// Calls `each` for every term of `text`, in order. For many texts a [`Tokenizer`] is faster.
     pub fn analyze(self, text: &[u8], mut each: impl FnMut(Token<'_>)) -> Counts {
         let Ok(tally) = Tokenizer::uncached(self).tokenize(text, |token| {
@@ -90,7 +85,7 @@ impl Analyzer {
     }
 
     /// Folds the start of a word as terms are folded, without splitting or stemming it.
-    pub fn fold(self, prefix: &[u8]) -> Vec<u8> {
+    pub(crate) fn fold(self, prefix: &[u8]) -> Vec<u8> {
         let text = String::from_utf8_lossy(prefix);
         let folded: String = match self {
             Self::Whitespace => return prefix.to_vec(),
@@ -99,6 +94,15 @@ impl Analyzer {
             Self::Cjk => cjk::fold(&text).map(|(c, _)| c).collect(),
         };
         folded.into_bytes()
+    }
+}
+
+impl std::str::FromStr for Analyzer {
+    type Err = crate::Error;
+
+    fn from_str(name: &str) -> crate::Result<Self> {
+        let found = Self::ALL.iter().copied().find(|analyzer| analyzer.name() == name);
+        found.ok_or_else(|| crate::Error::invalid("expected words, whitespace, english or cjk"))
     }
 }
 

@@ -6,6 +6,7 @@
 //! has chunks read (`source`) and parses them in parallel (`parse`), in place wherever the text is
 //! no longer than its source.
 
+#[doc(hidden)]
 pub mod compression;
 mod deliver;
 mod entry;
@@ -116,6 +117,7 @@ impl Corpus {
     }
 
     /// Says what is taken as a document, for a summary.
+    #[doc(hidden)]
     pub fn describe(&self) -> String {
         let describe = |(&format, &(files, numbered)): (&Format, &(u64, u64))| {
             let part = match format {

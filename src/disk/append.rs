@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use super::seam::{File, Op};
-use crate::{Result, platform};
+use crate::{Error, Result, platform};
 
 /// Writes should end at multiples of this.
 pub(super) const GRAIN: usize = 128 << 10;
@@ -53,12 +53,19 @@ pub(super) struct Appender {
     held: Vec<u8>,
     /// The offset of `held`.
     pub written: u64,
+    /// After a failed write, nobody knows how much of it is in the file.
+    failed: bool,
 }
 
 impl Appender {
     /// Appends to `file`, whose cursor is at `offset`.
     pub fn new(file: File, fate: Fate, offset: u64) -> Self {
-        Self { file, fate, held: Vec::with_capacity(GRAIN), written: offset }
+        Self { file, fate, held: Vec::with_capacity(GRAIN), written: offset, failed: false }
+    }
+
+    /// Whether nothing has been written.
+    pub fn is_empty(&self) -> bool {
+        self.written == 0 && self.held.is_empty() && !self.failed
     }
 
     /// Writes all that is held, and tidies up after a file of our own.
@@ -68,9 +75,13 @@ impl Appender {
     }
 
     fn send(&mut self, more: &[u8]) -> Result<()> {
+        if self.failed {
+            let cause = io::Error::other("an earlier write failed");
+            return Err(Error::io("write", self.file.path(), cause));
+        }
         let stretch = self.written..self.written + (self.held.len() + more.len()) as u64;
         if !stretch.is_empty() {
-            self.file.write_both(&self.held, more)?;
+            self.file.write_both(&self.held, more).inspect_err(|_| self.failed = true)?;
         }
         self.held.clear();
         self.written = stretch.end;
@@ -101,9 +112,23 @@ impl Write for Appender {
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::MetadataExt;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
     use super::*;
     use crate::disk::Disk;
+
+    #[test]
+    fn a_failed_write_cannot_be_made_good() {
+        let (temporary, is_full) = (tempfile::NamedTempFile::new().unwrap(), AtomicBool::new(true));
+        let disk = Disk::watched(move |_, _| match is_full.swap(false, Relaxed) {
+            true => Err(io::ErrorKind::StorageFull.into()),
+            false => Ok(()),
+        });
+        let file = disk.adopt(temporary.reopen().unwrap(), temporary.path());
+        let mut appender = Appender::new(file, Fate::Kept, 0);
+        assert!(appender.write_all(&[1; GRAIN]).is_err());
+        assert!(appender.end().unwrap_err().to_string().contains("an earlier write failed"));
+    }
 
     #[test]
     fn writes_of_any_size_arrive_in_order_and_leave_no_spare_blocks() {

@@ -1,20 +1,20 @@
-//! Outputs that appear whole or not at all.
+//! Files that appear whole or not at all.
 
-use std::ffi::OsString;
 use std::fs;
 use std::io::{self, BufReader, Seek, SeekFrom, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use super::append::{Appender, Fate, GRAIN};
 use super::draft::{Draft, parent};
-use super::seam::{Disk, Op, Temporary};
-use crate::{Error, Result, platform};
+use super::seam::{Disk, Op};
+use crate::{Result, platform};
 
 /// A file that takes the place of the old one, all at once, on [`finish`](Self::finish).
 ///
 /// Dropped before that, it leaves nothing behind. A symbolic link is followed, and the old file's
-/// mode and owner are kept. A device or FIFO cannot be replaced, so it is written directly.
+/// mode, ACL and owner are kept. A device or FIFO cannot be replaced, so it is written directly.
 /// It buffers up to 128 KiB.
 pub struct OutputFile {
     out: Appender,
@@ -28,17 +28,21 @@ impl OutputFile {
     /// Starts the file for `path`. It is synced if it replaces another, or if `sync` is set.
     pub(crate) fn create(disk: &Disk, path: &Path, sync: bool) -> Result<Self> {
         let old = fs::metadata(path).ok();
-        let replaceable = old.as_ref().is_none_or(fs::Metadata::is_file);
+        // With a final slash, the name can only be a directory's.
+        let replaceable = old
+            .as_ref()
+            .map_or(!path.as_os_str().as_bytes().ends_with(b"/"), fs::Metadata::is_file);
         let Some(target) = follow_links(path).filter(|_| replaceable) else {
             let file = disk.run(Op::Open, path, || fs::File::options().append(true).open(path))?;
             let out = Appender::new(disk.adopt(file, path), Fate::Foreign, 0);
             return Ok(Self { out, target: None });
         };
         let (draft, file) = Draft::create(disk, parent(&target), path, 0o666)?;
-        if let Some(old) = &old {
+        if old.is_some() {
             disk.run(Op::Create, path, || {
                 platform::check_writable(&target)?;
-                take_after(&file.file, old)
+                let write_only = |_| fs::File::options().write(true).open(&target);
+                take_after(&file.file, &fs::File::open(&target).or_else(write_only)?)
             })?;
         }
         let fate = if sync || old.is_some() { Fate::Synced } else { Fate::Kept };
@@ -65,16 +69,17 @@ impl OutputFile {
         Ok(Some(self.out.file.metadata()?.len()).filter(|len| *len == self.out.written))
     }
 
-    /// Finishes with the bytes of the file at `whole`: by a link to it, or else as a copy.
+    /// Finishes with the bytes of the file at `whole`: by a link if they are all, or else as a copy.
     pub(crate) fn finish_as(mut self, whole: &Path) -> Result<()> {
         let disk = self.out.file.disk.clone();
-        let (source, ours) = (disk.open(whole)?, self.out.file.metadata()?);
+        let source = disk.open(whole)?;
         // A second link is an earlier attempt's output, which must stay a file of its own.
         let is_free = source.metadata()?.nlink() == 1;
-        if let Some((draft, target)) = self.target.as_mut().filter(|_| is_free)
+        if let Some((draft, target)) =
+            self.target.as_mut().filter(|_| is_free && self.out.is_empty())
             && let Some(link) = Draft::of_link(&disk, whole, parent(target))
         {
-            disk.run(Op::Create, whole, || take_after(&source.file, &ours))?;
+            disk.run(Op::Create, whole, || take_after(&source.file, &self.out.file.file))?;
             *draft = link;
             self.out.file = source;
             return self.publish();
@@ -111,17 +116,19 @@ impl Write for OutputFile {
     }
 }
 
-/// Gives `file` the mode and owner of `model`.
-fn take_after(file: &fs::File, model: &fs::Metadata) -> io::Result<()> {
+/// Gives `file` the mode, ACL and owner of `model`.
+pub(super) fn take_after(file: &fs::File, model: &fs::File) -> io::Result<()> {
+    let facts = model.metadata()?;
     // Only root may give a file away; anyone else becomes its owner.
-    let _ = fchown(file, Some(model.uid()), Some(model.gid()))
-        .or_else(|_| fchown(file, None, Some(model.gid())));
-    file.set_permissions(model.permissions())
+    let _ = fchown(file, Some(facts.uid()), Some(facts.gid()))
+        .or_else(|_| fchown(file, None, Some(facts.gid())));
+    platform::copy_acl(model, file)?;
+    file.set_permissions(facts.permissions())
 }
 
 /// Where `path` leads, whether or not a file is there yet. `None` if it leads round in a circle,
 /// or to a descriptor (as `/dev/stdout` does), whose file somebody else holds open.
-fn follow_links(path: &Path) -> Option<PathBuf> {
+pub(super) fn follow_links(path: &Path) -> Option<PathBuf> {
     let mut path = path.to_owned();
     for _ in 0..40 {
         let Ok(next) = fs::read_link(&path) else { return Some(path) };
@@ -133,66 +140,11 @@ fn follow_links(path: &Path) -> Option<PathBuf> {
     None
 }
 
-/// A directory that appears, with all its files and `_SUCCESS`, on [`finish`](Self::finish).
-pub(crate) struct OutputDir {
-    disk: Disk,
-    path: PathBuf,
-    draft: Temporary,
-    /// Locked while we live, so that the next run can tell our draft from a killed run's.
-    _lock: fs::File,
-    sync: bool,
-}
-
-impl OutputDir {
-    /// Starts the directory for `path`, where there may be nothing or an empty directory.
-    pub fn create(disk: &Disk, path: &Path, sync: bool) -> Result<Self> {
-        let vacant = !path.exists() || fs::read_dir(path).is_ok_and(|mut dir| dir.next().is_none());
-        let name = path.file_name().filter(|_| vacant).ok_or_else(|| {
-            Error::invalid(format_args!("{} already exists", path.display()))
-                .hint("remove it, or name another output directory")
-        })?;
-        let hidden = OsString::from_iter([".".as_ref(), name, ".extsort-mr.partial".as_ref()]);
-        let draft = parent(path).join(hidden);
-        let (_lock, draft) =
-            disk.temporary(|| Ok((disk.run(Op::Create, path, || claim(&draft))?, draft)))?;
-        Ok(Self { disk: disk.clone(), path: path.to_owned(), draft, _lock, sync })
-    }
-
-    /// Starts one of the directory's files.
-    pub fn file(&self, name: &str) -> Result<OutputFile> {
-        OutputFile::create(&self.disk, &self.draft.path.join(name), self.sync)
-    }
-
-    pub fn finish(self) -> Result<()> {
-        self.file("_SUCCESS")?.finish()?;
-        self.draft.rename(&self.path)?;
-        if self.sync { self.disk.sync_dir(parent(&self.path)) } else { Ok(()) }
-    }
-}
-
-/// Makes `dir` an empty directory that we hold the lock of.
-fn claim(dir: &Path) -> io::Result<fs::File> {
-    fs::create_dir_all(dir)?;
-    let lock = fs::File::open(dir)?;
-    if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-        return Err(io::Error::other("another process is writing it"));
-    }
-    fs::read_dir(dir)?.try_for_each(|entry| fs::remove_file(entry?.path()))?;
-    Ok(lock)
-}
-
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     use super::*;
-
-    fn names(dir: &Path) -> Vec<OsString> {
-        let mut names: Vec<_> =
-            fs::read_dir(dir).unwrap().map(|e| e.unwrap().file_name()).collect();
-        names.sort();
-        names
-    }
 
     #[test]
     fn a_file_is_replaced_through_its_link_and_only_on_finish() {
@@ -211,22 +163,44 @@ mod tests {
         }
         assert!(link.is_symlink());
         assert_eq!(real.metadata().unwrap().mode() & 0o777, 0o600);
-        assert_eq!(names(dir.path()), ["link", "real"]);
+        assert_eq!(fs::read_dir(&dir).unwrap().count(), 2);
     }
 
     #[test]
-    fn a_directory_has_one_writer_and_clears_a_killed_runs_draft() {
+    fn a_name_with_a_final_slash_is_refused_at_the_start() {
         let dir = tempfile::tempdir().unwrap();
-        let (disk, path) = (Disk::default(), dir.path().join("out"));
-        let stale = dir.path().join(".out.extsort-mr.partial");
-        fs::create_dir(&stale).unwrap();
-        fs::write(stale.join("part-00007"), "stale").unwrap();
-        let output = OutputDir::create(&disk, &path, false).unwrap();
-        assert!(OutputDir::create(&disk, &path, false).is_err());
-        output.file("part-00000").unwrap().finish().unwrap();
-        output.finish().unwrap();
-        assert_eq!(names(dir.path()), ["out"]);
-        assert_eq!(names(&path), ["_SUCCESS", "part-00000"]);
-        assert!(OutputDir::create(&disk, &path, false).is_err());
+        assert!(OutputFile::create(&Disk::default(), &dir.path().join("new/"), false).is_err());
+    }
+
+    #[test]
+    fn what_was_written_stays_ahead_of_another_files_bytes() {
+        let dir = tempfile::tempdir().unwrap();
+        let (body, path) = (dir.path().join("body"), dir.path().join("out"));
+        fs::write(&body, "body").unwrap();
+        let mut output = OutputFile::create(&Disk::default(), &path, false).unwrap();
+        output.write_all(b"header ").unwrap();
+        output.finish_as(&body).unwrap();
+        assert_eq!(fs::read_to_string(path).unwrap(), "header body");
+    }
+
+    #[test]
+    fn an_acl_is_kept_whether_the_new_bytes_are_written_or_linked() {
+        const NAME: &str = "system.posix_acl_access";
+        // Linux's version 2, and then a tag, permissions and an id: the owner, user 7, the group,
+        // the mask and the others.
+        let entries = [(1, 6, !0), (2, 6, 7), (4, 0, !0), (16, 6, !0), (32, 0, !0)];
+        let words = entries.into_iter().flat_map(|(tag, may, id)| [tag | may << 16, id]);
+        let acl: Vec<u8> = [2].into_iter().chain(words).flat_map(u32::to_le_bytes).collect();
+        let dir = tempfile::tempdir().unwrap();
+        let (body, path) = (dir.path().join("body"), dir.path().join("out"));
+        [&body, &path].iter().for_each(|path| fs::write(path, "old").unwrap());
+        rustix::fs::setxattr(&path, NAME, &acl, rustix::fs::XattrFlags::empty()).unwrap();
+        for linked in [false, true] {
+            let output = OutputFile::create(&Disk::default(), &path, false).unwrap();
+            if linked { output.finish_as(&body) } else { output.finish() }.unwrap();
+            let mut found = [0; 100];
+            let len = rustix::fs::getxattr(&path, NAME, &mut found[..]).unwrap();
+            assert_eq!(found[..len], acl);
+        }
     }
 }

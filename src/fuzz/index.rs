@@ -58,7 +58,7 @@ fn ask(index: &Index) -> Vec<Result<()>> {
         }
         Ok(())
     };
-    let exports = [Export::Postings, Export::Ciff].map(|form| index.export(form, io::sink()));
+    let exports = [Export::Postings, Export::Ciff].map(|form| index.export(form, &mut io::sink()));
     let searches = ["w0 w1 w9 -w3", "+w0 +w2*", "\"w0 w1\" \"w1 w0 w0\"~2"].map(search);
     searches.into_iter().chain(exports).chain([get()]).collect()
 }

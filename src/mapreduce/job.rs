@@ -118,7 +118,7 @@ impl Job {
 
     /// Says that the mappers may emit far less than they read, so that the first runs stay in memory
     /// however large the input.
-    pub fn selective(self, selective: bool) -> Self {
+    pub(crate) fn selective(self, selective: bool) -> Self {
         Self { selective, ..self }
     }
 
@@ -187,6 +187,7 @@ impl Job {
             input_bytes: input.bytes().filter(|_| !self.selective),
             mapper_share: self.mapper_share,
             mapper_memory: self.mapper_memory,
+            reducer_memory: self.reducer_memory,
             volatile: means.buffer_limit == usize::MAX && self.engine.journal().is_none(),
         };
         MapPlan::new(means, demand).map_err(|cap| match needs.source_bytes as u64 {

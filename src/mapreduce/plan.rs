@@ -38,6 +38,7 @@ pub(super) struct MapDemand {
     pub input_bytes: Option<u64>,
     pub mapper_share: f64,
     pub mapper_memory: usize,
+    pub reducer_memory: usize,
     /// Whether runs may stay in memory.
     pub volatile: bool,
 }
@@ -106,7 +107,8 @@ impl MapPlan {
             Some(_) => 0,
             None => free / 8,
         };
-        let resident = resident.min(free.saturating_sub(least.max(4 << 20)));
+        // Resident runs stay through the reduce phase, so they leave room for a reducer too.
+        let resident = resident.min(free.saturating_sub((4 << 20) + demand.reducer_memory));
         free -= resident;
         // Workers that share a stream map what they have read while another reads.
         let ahead = if streams > 0 && workers > 1 { free / 5 * 2 } else { 0 };
@@ -230,6 +232,7 @@ mod tests {
                     input_bytes,
                     mapper_share: if copies == 2 { 0.0 } else { 0.9 },
                     mapper_memory: 0,
+                    reducer_memory: 0,
                     volatile: true,
                 };
                 let plan = MapPlan::new(means, demand).unwrap();
@@ -264,6 +267,7 @@ mod tests {
             input_bytes: None,
             mapper_share: 0.9,
             mapper_memory: 0,
+            reducer_memory: 0,
             volatile: true,
         };
         let needed = MapPlan::new(means(16 << 20), demand).unwrap_err();

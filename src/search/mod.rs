@@ -29,7 +29,7 @@ mod topics;
 mod tests;
 
 pub use query::Query;
-pub use run::Run;
+pub use run::RunOptions;
 pub use searcher::Searcher;
 pub use snippet::Snippet;
 pub use top::Hit;

@@ -20,7 +20,7 @@ const WORKER_BYTES: usize = 1 << 20;
 /// The options of [`Searcher::run`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Run {
+pub struct RunOptions {
     /// The most hits for each topic. The default is 1000.
     pub k: usize,
     /// Whether topics are in the query language. By default they are bags of words.
@@ -33,9 +33,9 @@ pub struct Run {
     pub threads: usize,
 }
 
-impl Default for Run {
-    fn default() -> Run {
-        Run { k: 1000, syntax: false, remove_query: false, count: false, threads: 1 }
+impl Default for RunOptions {
+    fn default() -> RunOptions {
+        RunOptions { k: 1000, syntax: false, remove_query: false, count: false, threads: 1 }
     }
 }
 
@@ -47,8 +47,8 @@ impl Searcher<'_> {
     pub fn run(
         &self,
         topics: impl Iterator<Item = Result<Topic>> + Send,
-        run: &Run,
-        out: impl Write,
+        run: &RunOptions,
+        out: &mut impl Write,
     ) -> Result<()> {
         let mut out = BufWriter::with_capacity(64 << 10, out);
         let hits = if run.count { 0 } else { run.k.min(self.index.info().documents as usize) };
@@ -68,7 +68,7 @@ impl Searcher<'_> {
     fn run_in_parallel(
         &self,
         topics: impl Iterator<Item = Result<Topic>> + Send,
-        run: &Run,
+        run: &RunOptions,
         workers: usize,
         out: &mut impl Write,
     ) -> Result<()> {
@@ -106,7 +106,7 @@ impl Searcher<'_> {
         })
     }
 
-    fn answer(&self, topic: &Topic, run: &Run) -> Result<Answer> {
+    fn answer(&self, topic: &Topic, run: &RunOptions) -> Result<Answer> {
         let parse = if run.syntax { Query::parse } else { Query::words };
         let answer = parse(&topic.text, self.index).and_then(|query| {
             let (mut lines, mut memory) = (Vec::new(), self.reserve()?);

@@ -65,7 +65,7 @@ impl<'a> Searcher<'a> {
     }
 
     pub(super) fn reserve(&self) -> Result<Reservation> {
-        self.budget.reserve("the query and its hits", max_score::MEMORY)
+        self.budget.reserve("answering this query", max_score::MEMORY)
     }
 
     pub(super) fn top_within(

@@ -6,7 +6,7 @@ use super::trickle::Trickle;
 use crate::Result;
 use crate::corpus::{self, Corpus};
 use crate::jobs::{cooccur, count, index, sort};
-use crate::mapreduce::{Engine, Target};
+use crate::mapreduce::Engine;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Subject {
@@ -25,7 +25,7 @@ pub(super) enum Subject {
 impl Subject {
     pub fn run(self, engine: &Engine, inputs: &[PathBuf], output: &Path) -> Result<()> {
         let corpus = || Corpus::open(engine, inputs, &corpus::Options::default());
-        let file = || engine.create(output).map(Target::file);
+        let file = || engine.create(output);
         let by_text =
             sort::Options { keys: vec!["2,2".into()], stable: true, ..Default::default() };
         let stored = index::Options { store: true, ..Default::default() };

@@ -122,6 +122,6 @@ fn only_the_last_reduce_uses_the_runs_up() {
         shuffle.reduce_fn(identity, &mut out).unwrap();
         assert!(out == text(&keys).as_bytes());
     }
-    let error = shuffle.reduce_fn(identity, Vec::new()).unwrap_err();
+    let error = shuffle.reduce_fn(identity, &mut Vec::new()).unwrap_err();
     assert!(error.to_string().contains("used up"), "{error}");
 }

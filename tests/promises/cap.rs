@@ -50,6 +50,13 @@ fn sort() {
 }
 
 #[test]
+fn a_checkpoints_list_of_partitions_counts() {
+    let job = "sort in/corpus.tsv --partitions 60000 -o parts --checkpoint ck --mem 16M";
+    let message = Dir::with_corpus(1 << 20).refusal(job);
+    assert!(message.contains("into 60000 partitions, needs --mem"), "{message}");
+}
+
+#[test]
 fn count_and_cooccur() {
     let dir = corpus();
     assert_capped(&dir, "count --by count in/corpus.tsv -o /dev/null");

@@ -76,13 +76,14 @@ fn a_sorts_output_keeps_its_mode_wherever_the_checkpoint_is() {
 
 #[test]
 fn count() {
-    survives_sigkill(&Dir::with_corpus(2 << 20), "count --by count in/corpus.tsv", &["2-map-"]);
+    let job = "count --by count in/corpus.tsv";
+    survives_sigkill(&Dir::with_corpus(2 << 20), job, &["2-map-", "3-written-"]);
 }
 
 #[test]
 fn cooccur() {
     let job = "cooccur --window 2 --min-count 2 in/corpus.tsv";
-    survives_sigkill(&Dir::with_corpus(2 << 20), job, &["4-map-"]);
+    survives_sigkill(&Dir::with_corpus(2 << 20), job, &["4-map-", "5-written-"]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn run_example(name: &str, corpus: &str) -> (Site, Vec<String>) {
         fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/examples").join(name))
             .unwrap();
     let start = script.find("extsort-mr stream").unwrap();
-    let line = script[start..].split("\"\"\"").next().unwrap().trim().replace("\\\\\n", "");
+    let line = script[start..].split("\"\"\"").next().unwrap().trim();
     let site = Site::new("");
     for (name, bytes) in [(name, &*script), ("corpus.txt", corpus), ("corpus.tsv", corpus)] {
         site.write(name, bytes);

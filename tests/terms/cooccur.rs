@@ -39,7 +39,7 @@ fn the_command_passes_on_its_flags() {
 #[test]
 fn other_words_go_before_distances_are_measured() {
     let utf16 = "\u{FEFF}a 2\r\nb 2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let forms = ["a 2\nb 2\n", "\u{FEFF}a\t2\r\n\r\n b  2 "].map(Vec::from);
+    let forms = ["a 2\nb 2\n", "a 2\rb 2\r", "\u{FEFF}a\t2\r\n\r\n b  2 "].map(Vec::from);
     for vocabulary in forms.into_iter().chain([utf16]) {
         let dir = Dir::with("in", "a x b\nb a\n").and("vocab", vocabulary);
         dir.run("cooccur in --vocab vocab --weight harmonic --to glove -o out");
@@ -51,6 +51,7 @@ fn other_words_go_before_distances_are_measured() {
 fn a_wrong_vocabulary_is_located() {
     for (vocabulary, expected) in [
         ("a 2\nb\n", "vocab:2: "),
+        ("a 2\r\nb\r\n", "vocab:2: "),
         ("word,count\n", "vocab:1: "),
         ("a 1\n\nb 0.1 0.2\n", "vocab:3: "),
         ("a 2\nb 1\na 1\n", "\"a\" is on two lines"),
@@ -59,6 +60,27 @@ fn a_wrong_vocabulary_is_located() {
             Dir::with("in", "a b").and("vocab", vocabulary).refusal("cooccur in --vocab vocab");
         assert!(message.contains(expected), "{message}");
     }
+}
+
+#[test]
+fn dropping_rare_words_never_renumbers_others_in_silence() {
+    let dir = Dir::with("in", "a b").and("vocab", "a 5\nrare 1\nb 5\n");
+    let job = "cooccur in --vocab vocab --min-count 2 --to glove -o out";
+    assert!(dir.refusal(job).contains("vocab:3: --min-count drops an earlier word"));
+    dir.run(&format!("{job} --save-vocab new"));
+    assert_eq!(dir.read("new"), b"a 5\nb 5\n");
+    assert_eq!(dir.read("out"), glove(&[(1, 2, 1.0), (2, 1, 1.0)]));
+}
+
+#[test]
+fn the_cap_that_a_large_vocabulary_asks_for_also_does_for_a_small_corpus() {
+    let words: String = (0..600_000).map(|n| format!("w{n} 1\n")).collect();
+    let dir = Dir::with("in", "w1 w599999").and("vocab", words);
+    let job = "cooccur in --vocab vocab -o out";
+    let message = dir.refusal(&format!("{job} --mem 16M"));
+    let cap = message.split_once("--mem ").unwrap().1.split_once('M').unwrap().0;
+    dir.capped(cap.parse().unwrap(), job);
+    assert_eq!(dir.read("out"), b"w1\tw599999\t1\nw599999\tw1\t1\n");
 }
 
 #[test]

@@ -17,6 +17,8 @@ fn an_output_may_not_replace_an_input_or_another_output() {
         ("cooccur a.tsv -o same --save-vocab same", "named for two outputs"),
         ("export a.idx -o a.idx", "both an input and an output"),
         ("search a.idx --topics a.tsv -o a.tsv", "both an input and an output"),
+        ("index a.tsv -o a.idx.gz", "an index is never compressed"),
+        ("cooccur a.tsv --save-vocab v.zst", "a vocabulary is never compressed"),
         ("index -o a.tsv b.tsv", "a.tsv is named like a corpus"),
     ] {
         let message = dir.refusal(arguments);
@@ -63,5 +65,6 @@ fn flags_after_the_index_are_not_the_query() {
     let dir = Dir::with("a.tsv", CORPUS);
     dir.run("index a.tsv -o a.idx");
     assert_eq!(dir.run("search a.idx -k1 cat").0, dir.run("search a.idx cat").0);
+    assert!(dir.refusal("search a.idx cat dog").contains("put the whole query in quotes"));
     assert!(dir.refusal("search a.idx --jsn").contains("search has no flag --jsn"));
 }

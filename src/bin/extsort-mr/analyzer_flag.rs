@@ -20,6 +20,5 @@ fn parser() -> impl TypedValueParser<Value = Analyzer> {
             _ => "Runs of letters and digits, case-folded; each Han or kana character alone",
         })
     };
-    PossibleValuesParser::new(Analyzer::ALL.iter().map(describe))
-        .try_map(|name| Analyzer::from_name(&name).ok_or("unknown analyzer"))
+    PossibleValuesParser::new(Analyzer::ALL.iter().map(describe)).try_map(|name| name.parse())
 }

@@ -1,8 +1,9 @@
-//! Keeps a slip on the command line from destroying a file.
+//! Keeps a slip on the command line from destroying or misnaming a file.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
+use extsort_mr::corpus::compression::is_compressed;
 use extsort_mr::{Error, Result};
 
 /// What tells one regular file from another, whatever it is called.
@@ -20,6 +21,15 @@ fn identity(path: &Path) -> Option<Identity> {
         }
         Err(_) => path::absolute(path).ok().map(Identity::New),
     }
+}
+
+/// Refuses a name such as `x.gz` for `what`, which is never compressed.
+pub fn check_plain(what: &str, path: &Path) -> Result<()> {
+    if !is_compressed(path) {
+        return Ok(());
+    }
+    let path = path.display();
+    Err(Error::invalid(format_args!("{what} is never compressed; give {path} another ending")))
 }
 
 /// Refuses an output that is one of the inputs, or another of the outputs.

@@ -17,7 +17,7 @@ pub struct Flags {
     pub mem: Option<usize>,
 
     /// At most this many workers [default: the cores available]
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, value_name = "N", value_parser = positive)]
     pub threads: Option<NonZeroUsize>,
 
     /// Scratch space [default: $TMPDIR, else /var/tmp]
@@ -55,6 +55,10 @@ pub struct Flags {
     /// Under `task`: the shared directory, and this process's part.
     #[arg(skip)]
     pub cluster: Option<(PathBuf, Role)>,
+}
+
+pub fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "expected a whole number from 1")
 }
 
 impl Flags {

@@ -99,8 +99,11 @@ fn parse(arguments: Vec<OsString>) -> Result<Cli> {
 }
 
 fn run(Cli { command, mut flags }: Cli) -> Result<Answer> {
-    if let Command::Sort(args) = &command {
-        args.resources.apply(&mut flags);
+    match &command {
+        Command::Sort(args) => args.resources.apply(&mut flags),
+        Command::Index(_) | Command::Count(_) | Command::Cooccur(_) | Command::Stream(_) => {}
+        // The others have no work to keep.
+        _ => flags.checkpoint = None,
     }
     process::shed_code();
     let session = Session::start(flags)?;

@@ -1,12 +1,15 @@
 //! Progress on standard error: a bar on a terminal, or a line now and then for a log.
 
+use std::fmt;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use extsort_mr::Result;
 use extsort_mr::mapreduce::{Engine, Phase, Progress};
-use indicatif::{HumanBytes, HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{
+    HumanBytes, HumanDuration, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle,
+};
 
 use crate::report;
 
@@ -14,7 +17,7 @@ const TICK: Duration = Duration::from_millis(100);
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
 const KNOWN_TOTAL: &str =
-    "{msg:6} {percent:>3}% {bytes:>10} {bytes_per_sec:>12} {eta:>3} {wide_bar}";
+    "{msg:6} {percent:>3}% {bytes:>10} {bytes_per_sec:>12} {left:>3} {wide_bar}";
 const UNKNOWN_TOTAL: &str = "{msg:6} {spinner} {bytes:>10} {bytes_per_sec:>12}";
 
 /// Shows an engine's progress until it is dropped.
@@ -31,7 +34,8 @@ impl Watcher {
             let Some(progress) = progress else { return bar.finish_and_clear() };
             if std::mem::replace(&mut step, progress.step) != progress.step {
                 let template = if progress.total.is_some() { KNOWN_TOTAL } else { UNKNOWN_TOTAL };
-                bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+                let style = ProgressStyle::with_template(template).expect("a valid template");
+                bar.set_style(style.with_key("left", time_left));
                 // What was done before this tick would otherwise seem to have taken no time.
                 bar.set_position(progress.done);
                 bar.reset_elapsed();
@@ -83,6 +87,13 @@ impl Drop for Watcher {
     fn drop(&mut self) {
         let _ = self.stop.send(());
         let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// Nothing until there is a rate to go by.
+fn time_left(state: &ProgressState, out: &mut dyn fmt::Write) {
+    if state.per_sec() > 0.0 {
+        let _ = write!(out, "{:#}", HumanDuration(state.eta()));
     }
 }
 

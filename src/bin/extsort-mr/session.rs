@@ -20,6 +20,7 @@ pub struct Session {
     pub engine: Engine,
     started: Instant,
     watcher: RefCell<Option<Watcher>>,
+    bar: ProgressBar,
     draws_bar: bool,
     in_cluster: bool,
     /// `None` when nobody wants a summary.
@@ -39,13 +40,14 @@ impl Session {
         let draws_bar = !flags.quiet && !flags.progress && io::stderr().is_terminal();
         let watcher = match (flags.progress, draws_bar) {
             (true, _) => Some(Watcher::lines(engine.clone())?),
-            (_, true) => Some(Watcher::bar(engine.clone(), bar)?),
+            (_, true) => Some(Watcher::bar(engine.clone(), bar.clone())?),
             _ => None,
         };
         Ok(Self {
             started: Instant::now(),
             summary: watcher.is_some().then(RefCell::default),
             watcher: RefCell::new(watcher),
+            bar,
             draws_bar,
             in_cluster: flags.cluster.is_some(),
             // Created now, so that a wrong path does not wait for the end of the job.
@@ -85,7 +87,7 @@ impl Session {
         job: impl FnOnce(Target<'_>) -> Result<()>,
     ) -> Result<()> {
         if let Some(path) = path.filter(|path| !(is_compressed(path) || *path == Path::new("-"))) {
-            return job(Target::file(self.engine.create(path)?));
+            return job(Target::from(self.engine.create(path)?));
         }
         let mut out = guard(self.results(path)?, path);
         job(Target::from(&mut out))?;
@@ -102,6 +104,12 @@ impl Session {
         let stats = self.stats.as_ref().map(|(_, path)| path.as_path());
         let outputs: Vec<_> = outputs.iter().copied().chain(stats).collect();
         clobber::check(inputs, &outputs).map(|()| outputs)
+    }
+
+    /// A way for any thread to print a line above the progress bar.
+    pub fn printer(&self) -> impl Fn(&str) + Send + Sync + use<> {
+        let bar = self.bar.clone();
+        move |line| bar.suspend(|| report::say(line))
     }
 
     /// Adds a line to the closing summary. A command that adds none has no summary.

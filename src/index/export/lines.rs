@@ -8,6 +8,7 @@ use crate::Result;
 use crate::index::{Detail, Documents, Index, Term};
 
 /// An id as a column of text: a tab, line break or backslash becomes `\t`, `\n`, `\r` or `\\`.
+#[doc(hidden)]
 pub fn escape_id(id: &[u8]) -> Cow<'_, [u8]> {
     escape(id, false)
 }

@@ -31,7 +31,7 @@ type Selection<'a> = Option<&'a [(&'a [u8], Term<'a>)]>;
 
 impl Index {
     /// Writes the whole index to `out`, which need not be buffered.
-    pub fn export(&self, form: Export, out: impl Write) -> Result<()> {
+    pub fn export(&self, form: Export, out: &mut impl Write) -> Result<()> {
         self.export_selection(form, None, out)
     }
 
@@ -40,7 +40,7 @@ impl Index {
         &self,
         form: Export,
         terms: &[impl AsRef<[u8]>],
-        out: impl Write,
+        out: &mut impl Write,
     ) -> Result<()> {
         let mut found = Vec::new();
         for text in terms {
@@ -51,7 +51,12 @@ impl Index {
         self.export_selection(form, Some(&found), out)
     }
 
-    fn export_selection(&self, form: Export, selection: Selection, out: impl Write) -> Result<()> {
+    fn export_selection(
+        &self,
+        form: Export,
+        selection: Selection,
+        out: &mut impl Write,
+    ) -> Result<()> {
         if matches!(form, Export::Freqs | Export::Ciff) {
             self.require(Detail::Freqs, "this export")?;
         }

@@ -3,7 +3,6 @@
 use byteorder::{ByteOrder, LE};
 
 use super::bytes::Bytes;
-use crate::analysis::Analyzer;
 use crate::index::{Detail, Info};
 
 /// The format version that this code writes and reads. A new analyzer or [`Detail`] raises it too.
@@ -92,9 +91,11 @@ pub(crate) fn read_footer(footer: &[u8; FOOTER_BYTES]) -> Option<Info> {
         postings: fields.u64()?,
         documents: fields.u32()?,
         documents_with_terms: fields.u32()?,
-        analyzer: Analyzer::from_name(
-            str::from_utf8(fields.take(NAME_BYTES)?).ok()?.trim_end_matches('\0'),
-        )?,
+        analyzer: str::from_utf8(fields.take(NAME_BYTES)?)
+            .ok()?
+            .trim_end_matches('\0')
+            .parse()
+            .ok()?,
         unicode_version: fields.array::<3>()?.into(),
         detail: *Detail::ALL.get(usize::from(fields.u8()?))?,
         stored: fields.u8()? != 0,

@@ -28,6 +28,7 @@ impl Index {
     }
 
     /// An error that says how to build the index, unless it stores text.
+    #[doc(hidden)]
     pub fn require_text(&self) -> Result<()> {
         if self.info.stored {
             return Ok(());

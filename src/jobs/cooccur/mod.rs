@@ -28,6 +28,7 @@ mod reducer;
 mod row;
 mod stretch;
 mod vocabulary;
+mod vocabulary_file;
 mod window;
 mod writer;
 
@@ -69,7 +70,7 @@ pub fn run<'a>(
     }
     let mut saved = options.save_vocabulary.as_ref().map(|path| engine.create(path)).transpose()?;
     let words = match &options.vocabulary {
-        Some(path) => Some(vocabulary::read(engine, path, min_count)?),
+        Some(path) => Some(vocabulary_file::read(engine, path, options)?),
         None if options.counts_vocabulary() => {
             let job = job(engine, options);
             Some(count::vocabulary(job, engine, documents, analyzer, min_count.unwrap_or(1))?)
@@ -84,7 +85,8 @@ pub fn run<'a>(
         true => matrix.map(engine, &Again(documents))?,
         false => matrix.map(engine, documents)?,
     };
-    if words.is_some() && shuffle.records() > 0 && shuffle.emitted_nothing() {
+    let leaves_words_out = options.vocabulary.is_some() || min_count.is_some();
+    if leaves_words_out && shuffle.records() > 0 && shuffle.emitted_nothing() {
         engine.warn(
             "the matrix is empty: no two words of the vocabulary share a window; \
              check --min-count, and that a --vocab was made with this --analyzer",
@@ -92,7 +94,7 @@ pub fn run<'a>(
     }
     // A full disk should stop the job before either file has its name.
     if let (Some(words), Some(file)) = (&words, &mut saved) {
-        vocabulary::save(words, file)?;
+        vocabulary_file::save(words, file)?;
     }
     matrix.reduce(&shuffle, out.into())?;
     saved.map_or(Ok(()), |file| file.finish())

@@ -15,33 +15,34 @@ const BATCH: usize = 64;
 
 /// A sum for every column. All rows take turns in the same memory.
 ///
-/// Two levels of bitmap find the columns in use, in order and without a sort.
+/// Three levels of bitmap find the columns in use, in order and without a sort.
 pub(super) struct Row {
     sums: Array<Sum>,
     /// Cells that are marked as used, but are not in `sums` yet.
     waiting: Vec<(u32, Sum)>,
-    /// A bit for each column, and a bit for each word of those.
-    used: Array<u64>,
-    used_words: Array<u64>,
+    /// A bit for each column; and twice over, a bit for each word of the level below.
+    used: [Array<u64>; 3],
 }
 
 impl Row {
     pub const BYTES_PER_COLUMN: usize = size_of::<Sum>() + 1;
 
     pub fn new(columns: usize) -> Result<Self> {
-        let (sums, used) = (Array::new(columns)?, Array::new(columns.div_ceil(64))?);
-        let used_words = Array::new(columns.div_ceil(64 * 64))?;
-        Ok(Self { sums, waiting: Vec::with_capacity(BATCH + 64), used, used_words })
+        let level = |height| Array::new(columns.div_ceil(64usize.pow(height)));
+        let (waiting, used) = (Vec::with_capacity(BATCH + 64), [level(1)?, level(2)?, level(3)?]);
+        Ok(Self { sums: Array::new(columns)?, waiting, used })
     }
 
     /// Adds amounts to their columns.
     #[inline(always)]
     pub fn add(&mut self, cells: impl Iterator<Item = (u32, Sum)>) {
         cells.for_each(|cell| {
-            let (column, word) = (cell.0 as usize, cell.0 as usize / 64);
-            prefetch(self.sums.as_ptr().wrapping_add(column));
-            self.used[word] |= 1 << (column % 64);
-            self.used_words[word / 64] |= 1 << (word % 64);
+            let mut bit = cell.0 as usize;
+            prefetch(self.sums.as_ptr().wrapping_add(bit));
+            for level in &mut self.used {
+                level[bit / 64] |= 1 << (bit % 64);
+                bit /= 64;
+            }
             self.waiting.push(cell);
             if self.waiting.len() == BATCH {
                 self.settle();
@@ -55,14 +56,15 @@ impl Row {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.used_words.iter().all(|&bits| bits == 0)
+        self.used[2].iter().all(|&bits| bits == 0)
     }
 
     pub fn total(&mut self) -> Sum {
         self.settle();
-        let below = |(at, bits): (usize, u64)| ones(bits).map(move |bit| 64 * at + bit);
-        let words = self.used_words.iter().copied().enumerate().flat_map(below);
-        words.flat_map(|word| below((word, self.used[word]))).map(|column| self.sums[column]).sum()
+        let [low, middle, top] = &self.used;
+        let words =
+            (0..top.len()).flat_map(|at| below(at, top[at])).flat_map(|at| below(at, middle[at]));
+        words.flat_map(|at| below(at, low[at])).map(|column| self.sums[column]).sum()
     }
 
     /// Hands out the columns in use and their sums, in order, and leaves the row empty.
@@ -74,10 +76,10 @@ impl Row {
         mut each: impl FnMut(u32, Sum) -> Result<()>,
     ) -> Result<()> {
         self.settle();
-        let Self { sums, waiting, used, used_words } = self;
-        for (at, words) in used_words.iter_mut().enumerate() {
-            for word in ones(take(words)).map(|bit| 64 * at + bit) {
-                for column in ones(take(&mut used[word])).map(|bit| 64 * word + bit) {
+        let Self { sums, waiting, used: [low, middle, top] } = self;
+        for at in top.iter_mut().enumerate().flat_map(|(at, bits)| below(at, take(bits))) {
+            for at in below(at, take(&mut middle[at])) {
+                for column in below(at, take(&mut low[at])) {
                     announce(column as u32);
                     waiting.push((column as u32, take(&mut sums[column])));
                 }
@@ -88,6 +90,12 @@ impl Row {
         }
         waiting.drain(..).try_for_each(|(column, sum)| each(column, sum))
     }
+}
+
+/// The places in the level below that the `bits` of word `at` stand for.
+#[inline(always)]
+fn below(at: usize, bits: u64) -> impl Iterator<Item = usize> + use<> {
+    ones(bits).map(move |bit| 64 * at + bit)
 }
 
 /// Appends a sum in seven bits a byte.

@@ -1,24 +1,19 @@
-//! The words that count, in GloVe's format: lines of `word count`, numbered from 1.
+//! The words that count, in memory.
 
 use std::cmp::Ordering;
-use std::io::{BufRead, BufReader, BufWriter, Read, Write};
-use std::path::Path;
 
 use bytemuck::cast_slice;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row::{Row, Sum};
 use super::{Measure, Options};
-use crate::disk::Spool;
+
 use crate::jobs::count::{for_each_line, split_count};
 use crate::mapreduce::Engine;
 use crate::memory::Array;
 use crate::platform::prefetch;
 use crate::{Error, Reservation, Result, Stored};
-
-/// No line of a vocabulary is longer, so a file of another kind is refused before it fills memory.
-const MAX_LINE_BYTES: u64 = 4096;
 
 /// What one worker needs beside the vocabulary and a row.
 const WORKER_BYTES: usize = 4 << 20;
@@ -145,45 +140,4 @@ fn put_in_order(
 
 fn word_at<'a>(text: &'a [u8], bounds: &[usize], place: u32) -> &'a [u8] {
     &text[bounds[place as usize]..bounds[place as usize + 1]]
-}
-
-/// Reads a user's vocabulary into lines of `word<TAB>count`, less the words below `min_count`.
-pub(super) fn read(engine: &Engine, path: &Path, min_count: Option<u64>) -> Result<Stored> {
-    let file = engine.disk().open_input(path)?;
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let mut reader = BufReader::new(decoded);
-    let mut lines = Spool::new(engine.scratch().store(0)?);
-    let mut line = Vec::new();
-    for number in 1u64.. {
-        line.clear();
-        let read = reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);
-        if read.map_err(|error| Error::io("read", path, error))? == 0 {
-            break;
-        }
-        let refusal = || {
-            let place = format!("{}:{number}", path.display());
-            Error::input(place, "a vocabulary's line must be a word, a space and a count")
-        };
-        let mut fields = line.split(u8::is_ascii_whitespace).filter(|field| !field.is_empty());
-        let Some(word) = fields.next() else { continue };
-        let count = fields.next().and_then(|count| str::from_utf8(count).ok()?.parse::<u64>().ok());
-        let whole = (line.len() as u64) < MAX_LINE_BYTES && fields.next().is_none();
-        let count = count.filter(|_| whole).ok_or_else(refusal)?;
-        if count >= min_count.unwrap_or(0) {
-            lines.write_all(word)?;
-            writeln!(lines, "\t{count}")?;
-        }
-    }
-    lines.finish()
-}
-
-/// Writes lines of `word<TAB>count` in GloVe's format.
-pub(super) fn save(lines: &Stored, out: impl Write) -> Result<()> {
-    let mut out = BufWriter::new(out);
-    for_each_line(lines, |line| {
-        let (word, count) = split_count(line);
-        out.write_all(word)?;
-        Ok(writeln!(out, " {count}")?)
-    })?;
-    Ok(out.flush()?)
 }

@@ -76,12 +76,12 @@ impl<'a> Sort<'a> {
 
     /// Makes `dir` a directory of `parts` files of about equal size, which joined are what
     /// [`write`](Self::write) gives. No key is in two of them. It cannot be used with a limit.
-    pub fn write_parts(mut self, parts: usize, dir: &Path) -> Result<()> {
+    pub fn write_parts(mut self, parts: usize, dir: impl AsRef<Path>) -> Result<()> {
         if self.style.limit.is_some() {
             return Err(Error::invalid("--limit cannot be used with --partitions"));
         }
         self.order.keep_keys();
-        job::write_parts(&self, parts, dir)
+        job::write_parts(&self, parts, dir.as_ref())
     }
 
     /// Merges files that are each in order already, which is not checked.

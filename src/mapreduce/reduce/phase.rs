@@ -14,7 +14,7 @@ use crate::disk::{OutputDir, Spool, Store};
 use crate::lock::lock;
 use crate::mapreduce::crew::Crew;
 use crate::mapreduce::journal::Journal;
-use crate::mapreduce::plan::ReducePlan;
+use crate::mapreduce::plan::{Means, ReducePlan};
 use crate::mapreduce::{Job, Phase, Tally};
 use crate::sort::{Merge, Run, Seeker};
 use crate::{Error, OutputFile, Reservation, Result, Stored};
@@ -84,20 +84,32 @@ impl<R: Reducer, F: Fn() -> R + Sync> ReducePhase<'_, F> {
     }
 
     /// Plans the phase, and takes all the memory that is left.
-    fn start(&self, boundaries: &[Vec<u8>]) -> Result<(ReducePlan, [Reservation; 2])> {
+    fn start(&self, boundaries: &[Vec<u8>]) -> Result<(ReducePlan, Reservation)> {
         let Self { job, runs, .. } = *self;
         let (engine, partitions) = (&job.engine, job.partitioning.partitions());
-        let bytes = boundaries.iter().map(|key| key.len() + 64).sum();
-        let for_boundaries = engine.budget().reserve("the split points", bytes)?;
+        let keys: usize = boundaries.iter().map(Vec::len).sum();
+        let bytes = match engine.journal() {
+            None => keys + 64 * boundaries.len(),
+            // It lists the ranges, with each key twice, and holds four forms of that list at once.
+            Some(_) => 8 * keys + 400 * partitions,
+        };
         let means = engine.means();
-        let plan = ReducePlan::new(means, runs, job.reducer_memory).ok_or_else(|| {
-            Error::memory("the last merge", ReducePlan::cap_needed(means, runs, job.reducer_memory))
+        let left = Means { available: means.available.saturating_sub(bytes), ..means };
+        let plan = ReducePlan::new(left, runs, job.reducer_memory).ok_or_else(|| {
+            let cap = ReducePlan::cap_needed(means, runs, job.reducer_memory + bytes);
+            match partitions {
+                1 => Error::memory("the last merge", cap),
+                _ => Error::memory(
+                    format_args!("the last merge, into {partitions} partitions,"),
+                    cap,
+                ),
+            }
         })?;
         let memory = engine.budget().reserve("the reducers", means.available)?;
         engine.meter().start(Phase::Reduce, Some(self.weight()));
         engine.record(|stats, _| stats.partition_bytes = vec![0; partitions]);
         let workers = if R::INDEPENDENT { plan.workers } else { plan.workers.min(partitions) };
-        Ok((ReducePlan { workers, ..plan }, [for_boundaries, memory]))
+        Ok((ReducePlan { workers, ..plan }, memory))
     }
 
     fn ranges(&self, boundaries: Vec<Vec<u8>>, weight: u64) -> Result<Ranges> {
@@ -161,6 +173,8 @@ impl<R: Reducer, F: Fn() -> R + Sync> ReducePhase<'_, F> {
             self.for_each_task(own, 1, |task, crew| fragment(task, crew).map(drop))
         })?;
         self.for_each_task(ranges.into_iter().map(Ok), workers, |task, crew| {
+            // Fragments wait on the disk, but their list is in memory.
+            sequence.admit(task.range.number, workers + 64, crew)?;
             let (KeyRange { number, partition, .. }, (stored, tally)) =
                 (&task.range, fragment(task, crew)?);
             self.record(*partition, (stored.bytes(), tally));

@@ -4,7 +4,11 @@ use std::io::Write;
 
 use crate::{OutputFile, Result};
 
-/// Takes a job's result. Any writer converts into one, and is flushed at the end.
+/// Takes a job's result. It converts from a borrowed writer, which is flushed at the end, and from
+/// an [`OutputFile`], which is finished.
+///
+/// With a checkpoint on the same file system, giving the file is faster than lending it: what the
+/// checkpoint keeps of one partition's result becomes the file, without a copy.
 pub struct Target<'a>(pub(super) Kind<'a>);
 
 pub(super) enum Kind<'a> {
@@ -13,14 +17,6 @@ pub(super) enum Kind<'a> {
 }
 
 impl Target<'_> {
-    /// A file that the job [finishes](OutputFile::finish).
-    ///
-    /// With a checkpoint on the same file system, this is faster than lending the file as a writer:
-    /// what the checkpoint keeps of one partition's result becomes the file, without a copy.
-    pub fn file(file: OutputFile) -> Self {
-        Self(Kind::File(file))
-    }
-
     /// Has `write` write all of the result, and completes it.
     pub(crate) fn fill(
         self,
@@ -33,8 +29,14 @@ impl Target<'_> {
     }
 }
 
-impl<'a, W: Write + Send + 'a> From<W> for Target<'a> {
-    fn from(out: W) -> Self {
+impl From<OutputFile> for Target<'_> {
+    fn from(file: OutputFile) -> Self {
+        Self(Kind::File(file))
+    }
+}
+
+impl<'a, W: Write + Send + ?Sized> From<&'a mut W> for Target<'a> {
+    fn from(out: &'a mut W) -> Self {
         Self(Kind::Writer(Box::new(out)))
     }
 }

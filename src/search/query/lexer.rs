@@ -43,6 +43,11 @@ impl<'a> Lexer<'a> {
                     format!("write {sign} right before a word, or \\{sign} for the character");
                 return Err(self.error(start, &why));
             }
+            Some('!')
+                if self.rest.starts_with(|c: char| c.is_alphanumeric() || "(\"".contains(c)) =>
+            {
+                return Err(self.error(start, "write NOT or -, or \\! for the character"));
+            }
             Some('+') => Token::Plus,
             Some('-') => Token::Not,
             Some('"') => self.phrase(start, '"')?,
@@ -66,6 +71,9 @@ impl<'a> Lexer<'a> {
                 '~' if ends_word(self.rest.trim_start_matches(|c: char| c.is_ascii_digit())) => {
                     "~ can only follow a phrase in quotes; write \\~ for the character"
                 }
+                '^' if self.rest.starts_with(|c: char| c.is_ascii_digit()) => {
+                    "there are no boosts: repeat the word, or write \\^ for the character"
+                }
                 _ => {
                     word.push(self.unescape(c));
                     continue;
@@ -77,6 +85,8 @@ impl<'a> Lexer<'a> {
             "AND" => Token::And,
             "OR" => Token::Or,
             "NOT" => Token::Not,
+            "&&" => return Err(self.error(start, "write AND, or \\&& for the characters")),
+            "||" => return Err(self.error(start, "write OR, or \\|| for the characters")),
             _ => Token::Word(word),
         })
     }

@@ -109,7 +109,8 @@ impl<'a> Builder<'a, '_> {
                 None => None,
             },
             Node::Phrase { terms, slop } => {
-                self.index.require(Detail::Positions, "a phrase")?;
+                let what = "a phrase, or a word of several terms such as e-mail,";
+                self.index.require(Detail::Positions, what)?;
                 self.phrase(terms, *slop)?.map(boxed)
             }
             Node::Prefix(prefix) => self.prefix(prefix)?.map(boxed),

@@ -3,7 +3,7 @@
 use super::naive::{Expression, Scan};
 use super::*;
 use crate::index::model::Random;
-use crate::search::{Run, Topic};
+use crate::search::{RunOptions, Topic};
 use crate::{Budget, ErrorKind};
 
 const PARAMETERS: [(f32, f32); 6] =
@@ -83,7 +83,7 @@ fn a_run_is_the_same_on_any_threads_and_steps_ties_down() {
     let index = Model::random(&mut Random(4), 2000, 50, 30).index(Detail::Freqs);
     let run = |threads| {
         let topic = |n| Ok(Topic { id: format!("q{n}"), text: format!("w{} w{}", n % 50, n % 7) });
-        let (run, mut out) = (Run { threads, k: 30, ..Run::default() }, Vec::new());
+        let (run, mut out) = (RunOptions { threads, k: 30, ..RunOptions::default() }, Vec::new());
         Searcher::new(&index).run((0..300).map(topic), &run, &mut out).unwrap();
         String::from_utf8(out).unwrap()
     };

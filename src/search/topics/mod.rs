@@ -103,7 +103,7 @@ pub struct Topics<'a> {
 impl Topics<'static> {
     /// Opens a file, which may be compressed, or `-` for standard input. The engine's budget covers
     /// the decompressor.
-    pub fn open(path: impl AsRef<Path>, field: TopicField, engine: &Engine) -> Result<Self> {
+    pub fn open(engine: &Engine, path: impl AsRef<Path>, field: TopicField) -> Result<Self> {
         let (mut file, mut head) = (engine.disk().open_input(path.as_ref())?, Vec::new());
         (&mut file).take(Compression::HEAD as u64).read_to_end(&mut head)?;
         let name = file.path().display().to_string();

@@ -7,11 +7,11 @@ use clap::{Args, ValueEnum};
 use extsort_mr::jobs::cooccur;
 use extsort_mr::{Error, Result};
 
-use crate::Answer;
 use crate::analyzer_flag::AnalyzerFlag;
 use crate::corpus_flags::{self, CorpusFlags};
 use crate::session::Session;
 use crate::terminal::Inert;
+use crate::{Answer, clobber};
 
 /// Count how often each word stands near each other word
 #[derive(Args)]
@@ -84,6 +84,7 @@ impl Cooccur {
         if self.to == To::Glove && self.output.is_none() && io::stdout().is_terminal() {
             return Err(Error::invalid("--to glove is binary: name a file with -o"));
         }
+        self.save_vocab.iter().try_for_each(|path| clobber::check_plain("a vocabulary", path))?;
         let (engine, options) = (&session.engine, self.options());
         let outputs: Vec<_> =
             [&self.output, &self.save_vocab].into_iter().flat_map(Option::as_deref).collect();

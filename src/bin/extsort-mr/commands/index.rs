@@ -9,11 +9,11 @@ use extsort_mr::jobs::index;
 use extsort_mr::{Error, Result};
 use indicatif::HumanBytes;
 
-use crate::Answer;
 use crate::analyzer_flag::AnalyzerFlag;
 use crate::corpus_flags::{self, CorpusFlags};
 use crate::report::counted;
 use crate::session::Session;
+use crate::{Answer, clobber};
 
 /// Build the inverted index of a corpus, as one file
 #[derive(Args)]
@@ -21,7 +21,7 @@ pub struct Index {
     /// The index to write
     #[arg(short, long, value_name = "INDEX")]
     output: PathBuf,
-    /// What a posting records: ranking needs freqs, and phrases need positions
+    /// What a posting records: good ranking needs freqs, and phrases need positions
     #[arg(long, value_name = "WHAT", default_value_t, value_parser = details())]
     postings: Detail,
     /// Keep the text, compressed, for snippets and `get`
@@ -42,6 +42,7 @@ impl Index {
         if self.output == Path::new("-") {
             return Err(Error::invalid("an index is a file: name one with -o"));
         }
+        clobber::check_plain("an index", &self.output)?;
         let corpus = self.corpus.open(session, &[&self.output])?;
         let mut options = index::Options::default();
         options.analyzer = self.analyzer.analyzer;

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use extsort_mr::Result;
 use extsort_mr::index::{Index, escape_id};
-use extsort_mr::search::{Hit, Query, Run, Searcher, Snippet, TopicField, Topics};
+use extsort_mr::search::{Hit, Query, RunOptions, Searcher, Snippet, TopicField, Topics};
 use serde_json::json;
 
-use crate::Answer;
 use crate::results::Results;
 use crate::session::Session;
 use crate::terminal::Inert;
+use crate::{Answer, flags};
 
 const LANGUAGE: &str = "\
 Queries:
@@ -38,8 +38,11 @@ pub struct Search {
     #[arg(allow_hyphen_values = true, required_unless_present = "topics")]
     #[arg(conflicts_with_all = ["topics", "syntax", "topic_field", "remove_query"])]
     query: Option<String>,
+    /// The rest of a query without quotes, for the error
+    #[arg(hide = true)]
+    unquoted: Vec<String>,
     /// Print at most N hits [default: 10, or 1000 for each topic]
-    #[arg(short, value_name = "N")]
+    #[arg(short, value_name = "N", value_parser = flags::positive)]
     k: Option<NonZero<usize>>,
     /// Print the number of matching documents instead
     #[arg(long)]
@@ -90,6 +93,11 @@ impl Search {
                 "search has no flag {flag}; see --help"
             )));
         }
+        if let Some(word) = self.unquoted.first() {
+            return Err(extsort_mr::Error::invalid(format_args!(
+                "{word:?} follows the query; put the whole query in quotes"
+            )));
+        }
         let inputs = self.topics.as_deref().into_iter().chain([self.index.as_path()]);
         session.check_outputs(inputs, self.output.as_deref().as_slice())?;
         let index = Index::open(&self.index)?;
@@ -114,13 +122,13 @@ impl Search {
         path: &Path,
         searcher: &Searcher,
         session: &Session,
-        out: impl Write,
+        out: &mut impl Write,
     ) -> Result<Answer> {
-        let mut run = Run::default();
+        let mut run = RunOptions::default();
         run.k = self.k.map_or(run.k, usize::from);
         (run.syntax, run.remove_query, run.count) = (self.syntax, self.remove_query, self.count);
         run.threads = session.engine.threads();
-        searcher.run(Topics::open(path, self.topic_field, &session.engine)?, &run, out)?;
+        searcher.run(Topics::open(&session.engine, path, self.topic_field)?, &run, out)?;
         Ok(Answer::Yes)
     }
 

@@ -153,8 +153,7 @@ impl Stream {
         if let Some(class) = self.partitioner {
             job = job.property("mapreduce.job.partitioner.class", &class);
         }
-        let counters =
-            job.on_stderr(|line| report::say(line)).run(&session.engine, &self.output)?;
+        let counters = job.on_stderr(session.printer()).run(&session.engine, &self.output)?;
 
         let stats = session.engine.stats();
         let (lines, parts) = (HumanCount(stats.records), stats.partition_bytes.len());

@@ -77,7 +77,7 @@ impl Args {
         match (self.output()?.map(|path| path.as_path()), self.partitions()) {
             (Some(dir), Some(parts)) => sort.write_parts(parts, dir)?,
             (Some(path), None) if is_named_sort() => {
-                write(sort, Target::file(engine.create(path)?))?
+                write(sort, Target::from(engine.create(path)?))?
             }
             (path, _) => session.write(path, Inert::never, |out| write(sort, out))?,
         }

@@ -1,0 +1,113 @@
+//! Directories that appear whole or not at all.
+
+use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::draft::parent;
+use super::output::{OutputFile, follow_links, take_after};
+use super::seam::{Disk, Op, Temporary};
+use crate::{Error, Result};
+
+/// A directory that appears, with all its files and `_SUCCESS`, on [`finish`](Self::finish).
+pub(crate) struct OutputDir {
+    disk: Disk,
+    path: PathBuf,
+    draft: Temporary,
+    /// Locked while we live, so that the next run can tell our draft from a killed run's.
+    _lock: fs::File,
+    sync: bool,
+}
+
+impl OutputDir {
+    /// Starts the directory for `path`, where there may be nothing or an empty directory.
+    pub fn create(disk: &Disk, path: &Path, sync: bool) -> Result<Self> {
+        let target = follow_links(path.components().as_path());
+        let vacant = !path.exists() || fs::read_dir(path).is_ok_and(|mut dir| dir.next().is_none());
+        let Some((target, name)) =
+            target.as_ref().and_then(|it| Some((it, it.file_name()?))).filter(|_| vacant)
+        else {
+            return Err(Error::invalid(format_args!("{} already exists", path.display()))
+                .hint("remove it, or name another output directory"));
+        };
+        let device = |path: &Path| Some(path.metadata().ok()?.dev());
+        if device(target).is_some_and(|own| Some(own) != device(parent(target))) {
+            return Err(Error::invalid(format_args!("{} is a mount point", path.display()))
+                .hint("name a new directory inside it"));
+        }
+        let hidden = OsString::from_iter([".".as_ref(), name, ".extsort-mr.partial".as_ref()]);
+        let draft = parent(target).join(hidden);
+        let (lock, draft) =
+            disk.temporary(|| Ok((disk.run(Op::Create, path, || claim(&draft))?, draft)))?;
+        if let Ok(old) = fs::File::open(target) {
+            disk.run(Op::Create, path, || take_after(&lock, &old))?;
+        }
+        Ok(Self { disk: disk.clone(), path: target.clone(), draft, _lock: lock, sync })
+    }
+
+    /// Starts one of the directory's files.
+    pub fn file(&self, name: &str) -> Result<OutputFile> {
+        OutputFile::create(&self.disk, &self.draft.path.join(name), self.sync)
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.file("_SUCCESS")?.finish()?;
+        self.draft.rename(&self.path)?;
+        if self.sync { self.disk.sync_dir(parent(&self.path)) } else { Ok(()) }
+    }
+}
+
+/// Makes `dir` an empty directory that we hold the lock of.
+fn claim(dir: &Path) -> io::Result<fs::File> {
+    fs::create_dir_all(dir)?;
+    let lock = fs::File::open(dir)?;
+    if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+        return Err(io::Error::other("another process is writing it"));
+    }
+    fs::read_dir(dir)?.try_for_each(|entry| fs::remove_file(entry?.path()))?;
+    Ok(lock)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    fn names(dir: &Path) -> Vec<OsString> {
+        let mut names: Vec<_> =
+            fs::read_dir(dir).unwrap().map(|e| e.unwrap().file_name()).collect();
+        names.sort();
+        names
+    }
+
+    #[test]
+    fn an_empty_directory_is_replaced_through_its_link_and_keeps_its_mode() {
+        let dir = tempfile::tempdir().unwrap();
+        let real = dir.path().join("real");
+        fs::create_dir(&real).unwrap();
+        fs::set_permissions(&real, fs::Permissions::from_mode(0o710)).unwrap();
+        symlink("real", dir.path().join("link")).unwrap();
+        let output = OutputDir::create(&Disk::default(), &dir.path().join("link/"), false);
+        output.unwrap().finish().unwrap();
+        assert_eq!(names(&real), ["_SUCCESS"]);
+        assert_eq!(real.metadata().unwrap().mode() & 0o777, 0o710);
+    }
+
+    #[test]
+    fn a_directory_has_one_writer_and_clears_a_killed_runs_draft() {
+        let dir = tempfile::tempdir().unwrap();
+        let (disk, path) = (Disk::default(), dir.path().join("out"));
+        let stale = dir.path().join(".out.extsort-mr.partial");
+        fs::create_dir(&stale).unwrap();
+        fs::write(stale.join("part-00007"), "stale").unwrap();
+        let output = OutputDir::create(&disk, &path, false).unwrap();
+        assert!(OutputDir::create(&disk, &path, false).is_err());
+        output.file("part-00000").unwrap().finish().unwrap();
+        output.finish().unwrap();
+        assert_eq!(names(dir.path()), ["out"]);
+        assert_eq!(names(&path), ["_SUCCESS", "part-00000"]);
+        assert!(OutputDir::create(&disk, &path, false).is_err());
+    }
+}

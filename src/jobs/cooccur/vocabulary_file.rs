@@ -1,0 +1,75 @@
+//! GloVe's format for a vocabulary: lines of `word count`, numbered from 1.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::Options;
+use crate::disk::Spool;
+use crate::jobs::count::{for_each_line, split_count};
+use crate::mapreduce::Engine;
+use crate::{Error, Result, Stored};
+
+/// No line of a vocabulary is longer, so a file of another kind is refused before it fills memory.
+const MAX_LINE_BYTES: usize = 4096;
+
+/// Reads a user's vocabulary into lines of `word<TAB>count`, less the words below the least count.
+pub(super) fn read(engine: &Engine, path: &Path, options: &Options) -> Result<Stored> {
+    let file = engine.disk().open_input(path)?;
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    let mut reader = BufReader::new(decoded);
+    let mut lines = Spool::new(engine.scratch().store(0)?);
+    let numbers_must_hold = options.layout.is_numbered() && options.save_vocabulary.is_none();
+    let (mut line, mut any_dropped) = (Vec::new(), false);
+    for number in 1u64.. {
+        if !read_line(&mut reader, &mut line).map_err(|error| Error::io("read", path, error))? {
+            break;
+        }
+        let refusal = |why| Error::input(format_args!("{}:{number}", path.display()), why);
+        let mut fields = line.split(u8::is_ascii_whitespace).filter(|field| !field.is_empty());
+        let Some(word) = fields.next() else { continue };
+        let count = fields.next().and_then(|count| str::from_utf8(count).ok()?.parse::<u64>().ok());
+        let count = count
+            .filter(|_| line.len() < MAX_LINE_BYTES && fields.next().is_none())
+            .ok_or_else(|| refusal("a vocabulary's line must be a word, a space and a count"))?;
+        if count < options.min_count.unwrap_or(0) {
+            any_dropped = true;
+        } else if any_dropped && numbers_must_hold {
+            return Err(refusal(
+                "--min-count drops an earlier word, which changes this one's number",
+            )
+            .hint("sort the lines by falling count, or get the new numbers with --save-vocab"));
+        } else {
+            lines.write_all(word)?;
+            writeln!(lines, "\t{count}")?;
+        }
+    }
+    lines.finish()
+}
+
+/// Reads up to a line feed, a carriage return or both, and says whether there was anything.
+fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    for byte in reader.by_ref().bytes().take(MAX_LINE_BYTES) {
+        line.push(byte?);
+        if matches!(line.last(), Some(b'\n' | b'\r')) {
+            break;
+        }
+    }
+    if line.ends_with(b"\r") && reader.fill_buf()?.starts_with(b"\n") {
+        reader.consume(1);
+    }
+    Ok(!line.is_empty())
+}
+
+/// Writes lines of `word<TAB>count` in GloVe's format.
+pub(super) fn save(lines: &Stored, out: impl Write) -> Result<()> {
+    let mut out = BufWriter::new(out);
+    for_each_line(lines, |line| {
+        let (word, count) = split_count(line);
+        out.write_all(word)?;
+        Ok(writeln!(out, " {count}")?)
+    })?;
+    Ok(out.flush()?)
+}
