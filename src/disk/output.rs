@@ -141,10 +141,18 @@ pub(super) fn follow_links(path: &Path) -> Option<PathBuf> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
+    use std::ffi::OsString;
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     use super::*;
+
+    pub fn names(dir: &Path) -> Vec<OsString> {
+        let mut names: Vec<_> =
+            fs::read_dir(dir).unwrap().map(|e| e.unwrap().file_name()).collect();
+        names.sort();
+        names
+    }
 
     #[test]
     fn a_file_is_replaced_through_its_link_and_only_on_finish() {
@@ -163,7 +171,7 @@ mod tests {
         }
         assert!(link.is_symlink());
         assert_eq!(real.metadata().unwrap().mode() & 0o777, 0o600);
-        assert_eq!(fs::read_dir(&dir).unwrap().count(), 2);
+        assert_eq!(names(dir.path()), ["link", "real"]);
     }
 
     #[test]

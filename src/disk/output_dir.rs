@@ -74,13 +74,7 @@ mod tests {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     use super::*;
-
-    fn names(dir: &Path) -> Vec<OsString> {
-        let mut names: Vec<_> =
-            fs::read_dir(dir).unwrap().map(|e| e.unwrap().file_name()).collect();
-        names.sort();
-        names
-    }
+    use crate::disk::output::tests::names;
 
     #[test]
     fn an_empty_directory_is_replaced_through_its_link_and_keeps_its_mode() {

@@ -3,12 +3,10 @@
 use std::cmp::Ordering;
 
 use bytemuck::cast_slice;
-
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row::{Row, Sum};
 use super::{Measure, Options};
-
 use crate::jobs::count::{for_each_line, split_count};
 use crate::mapreduce::Engine;
 use crate::memory::Array;

@@ -2,7 +2,6 @@
 //! disk and in the page cache.
 
 use std::collections::BTreeMap;
-
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 

@@ -13,7 +13,6 @@ use std::path::Path;
 
 use clap::CommandFactory;
 use extsort_mr::Result;
-
 use extsort_mr::jobs::sort::{Disorder, Sort};
 use extsort_mr::mapreduce::Target;
 
