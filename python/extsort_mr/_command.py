@@ -220,7 +220,7 @@ def run_on(
     inputs = resolve(source, options)
     if isinstance(inputs, list):
         return run([name], [*before, *inputs], options, stdout=stdout)
-    options = {**options, "format": "json", "numbered": True, "globs": None, "encoding": None}
+    options = {**options, "format": "json", "numbered": True, "globs": None, "encoding": None, "no_header": None}
     progress = Progress(name, cast(_options.Sorting, options))
     ours, theirs = socket.socketpair()
     with ours, theirs, Command([name], [*before, "-"], options, progress, theirs.fileno(), stdout) as command:

@@ -34,6 +34,7 @@ class Files(TypedDict, total=False):
     format: Literal["tsv", "csv", "json", "parquet", "trec", "html", "text", "lines"] | None
     globs: Names | None
     encoding: str | None
+    no_header: bool
     on_error: Literal["fail", "skip"]
 
 

@@ -25,7 +25,7 @@ def resolve(source: Source, options: Mapping[str, Any]) -> list[str] | Iterator[
         return [os.fsdecode(path) for path in itertools.chain(first, items)]
     if isinstance(source, Sequence) and first and all(_names_a_file(item) for item in itertools.islice(source, 3)):
         warn(f"strings in a list are texts, even {first[0]!r}; to read the files, give a list of Paths")
-    for name in ("format", "globs", "encoding", "checkpoint"):
+    for name in ("format", "globs", "encoding", "no_header", "checkpoint"):
         if first and options.get(name):
             raise ValueError(f"{name} is for files, and this source is an iterable")
     return itertools.chain(first, items)

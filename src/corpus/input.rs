@@ -103,6 +103,7 @@ impl Input for Corpus {
         fingerprint.add("--text-field", format_args!("{:?}", options.wanted.text));
         fingerprint.add("the other fields", format_args!("{:?}", options.wanted.others));
         fingerprint.add("--encoding", options.encoding.map_or("UTF-8", |encoding| encoding.name()));
+        fingerprint.add("--no-header", options.wanted.no_header);
         fingerprint.add("--on-error", if options.skip_errors { "skip" } else { "fail" });
         self.files.for_each(|entry| {
             if entry.layout.unit != Unit::Special {

@@ -66,9 +66,10 @@ fn layout(
     let text = without_bom(head.bytes);
     if !head.is_asked_for && matches!(format, Format::Text | Format::Lines) {
         if let Some(seen) = Format::of_bytes(text) {
+            let or_glob = if is_in_directory { ", or leave it out with --glob" } else { "" };
             return Err(format!(
                 "it starts like a {seen} file, but its name does not say so; give --format {seen} \
-                 or --format {format}, or leave it out of a directory with --glob"
+                 or --format {format}{or_glob}"
             ));
         }
         if format == Format::Lines && is_xml(entry, text) {

@@ -22,6 +22,8 @@ pub struct Corpus {
     /// How many files have each format, and how many of those have no ids.
     pub(super) formats: BTreeMap<Format, (u64, u64)>,
     pub(super) is_one_file: bool,
+    /// Whether any file has passed the globs.
+    any_file: bool,
 }
 
 /// A corpus that is being listed.
@@ -29,8 +31,6 @@ struct Lister<'a> {
     corpus: Corpus,
     engine: &'a Engine,
     choose: &'a mut dyn FnMut(&InputFile<'_>) -> Result<bool>,
-    /// Whether any file has passed the globs.
-    any_file: bool,
     hidden: Hidden,
 }
 
@@ -54,10 +54,15 @@ impl Corpus {
     ) -> Result<Self> {
         let (skip_oversized, long_lines) = (options.skip_errors, options.long_text);
         let files = Files::new(engine, Rules { skip_oversized, long_lines, ..Rules::default() })?;
-        let corpus =
-            Self { options: options.clone(), files, formats: BTreeMap::new(), is_one_file: false };
+        let corpus = Self {
+            options: options.clone(),
+            files,
+            formats: BTreeMap::new(),
+            is_one_file: false,
+            any_file: false,
+        };
         let hidden = Hidden::default();
-        let mut lister = Lister { corpus, engine, choose: &mut choose, any_file: false, hidden };
+        let mut lister = Lister { corpus, engine, choose: &mut choose, hidden };
         let (mut paths, mut is_first, mut has_directory) =
             (paths.into_iter().peekable(), true, false);
         while let Some(path) = paths.next() {
@@ -78,6 +83,10 @@ impl Corpus {
             return Err(Error::invalid("--glob chooses files in a directory, and no input is one"));
         }
         lister.finish()
+    }
+
+    pub(crate) fn globs_match_nothing(&self) -> bool {
+        !self.any_file && !self.options.globs.is_empty()
     }
 
     /// Copies any pipes to scratch space, so that more than one job can read the corpus.
@@ -130,7 +139,7 @@ impl Lister<'_> {
     }
 
     fn probe_file(&mut self, listed: Entry, format: Format, is_in_directory: bool) -> Result<()> {
-        self.any_file = true;
+        self.corpus.any_file = true;
         let Corpus { options, files, formats, .. } = &mut self.corpus;
         if let Some(flag) = options.unused_by(format) {
             return Err(Error::invalid(format_args!(
@@ -139,7 +148,8 @@ impl Lister<'_> {
                 listed.shown()
             )));
         }
-        if !(self.choose)(&listed.as_input_file())? {
+        let is_lines_by_default = format == Format::Lines && options.format.is_none();
+        if !(self.choose)(&InputFile { is_lines_by_default, ..listed.as_input_file() })? {
             return Ok(());
         }
         let mut probe = Probe::open(self.engine, &listed.path, Decompress::ByBytes)?;
@@ -154,8 +164,8 @@ impl Lister<'_> {
     }
 
     fn finish(self) -> Result<Corpus> {
-        let Self { mut corpus, engine, hidden, any_file, .. } = self;
-        if !any_file && !corpus.options.globs.is_empty() {
+        let Self { mut corpus, engine, hidden, .. } = self;
+        if corpus.globs_match_nothing() {
             engine.warn(
                 "--glob matches no file; a pattern is matched against paths below the directory",
             );

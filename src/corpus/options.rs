@@ -85,6 +85,12 @@ impl Options {
         self
     }
 
+    /// Takes the first row of a CSV or TSV file as a record. Columns then go by their numbers.
+    pub fn no_header(mut self) -> Self {
+        self.wanted.no_header = true;
+        self
+    }
+
     /// Needs no text field. A record's `data` is then empty, in the formats that have such fields.
     pub fn without_text(mut self) -> Self {
         self.wanted.needs_text = false;
@@ -164,7 +170,10 @@ impl Options {
         ReadSettings {
             id_field: self.wanted.id.clone(),
             text_fields: self.wanted.text.clone(),
-            decoding: format!("{format:?} {encoding:?} {}", self.skip_errors),
+            decoding: format!(
+                "{format:?} {encoding:?} {} {}",
+                self.skip_errors, self.wanted.no_header
+            ),
             is_one_file: false,
         }
     }
@@ -181,6 +190,7 @@ impl Options {
                 !self.wanted.text.is_empty() && !self.inherited[1] && !format.spec().has_fields,
             ),
             ("--encoding", self.encoding.is_some() && format == Format::Parquet),
+            ("--no-header", self.wanted.no_header && !matches!(format, Format::Csv | Format::Tsv)),
         ]
         .into_iter()
         .find_map(|(flag, unused)| unused.then_some(flag))

@@ -5,7 +5,9 @@ use std::path::Path;
 use super::open::Corpus;
 use crate::io::output::records::{Layout, RecordEncoder, RecordFile, default_suffix};
 use crate::io::output::{is_compressed, with_dot};
-use crate::mapreduce::{Engine, Key, Output, Reducer, Shuffle, Target, Values};
+use crate::mapreduce::{
+    ByteMapper, Engine, Input, Job, Key, Output, Reducer, Shuffle, Target, Values,
+};
 use crate::{Error, Reservation, Result};
 
 /// An output for the records of one [`Corpus`], with all their fields.
@@ -116,17 +118,33 @@ impl<'a> RecordWriter<'a> {
         shuffle: &Shuffle<K, V>,
         reducer: impl Fn() -> R + Sync,
     ) -> Result<()> {
+        self.fill(|target| shuffle.reduce(reducer, target))
+    }
+
+    /// Writes the records that the mappers of `job` [write](RecordEncoder::write), in input order.
+    pub(crate) fn map<M: ByteMapper>(
+        self,
+        job: &Job,
+        input: &impl Input,
+        mapper: impl Fn() -> Result<M> + Sync,
+    ) -> Result<()> {
+        let mut demand = self.target.demand();
+        demand.memory += self.layout.writer_memory(self.engine.budget().cap());
+        let bytes = job.map_bytes(input, demand, mapper)?;
+        self.fill(|target| bytes.write(target))
+    }
+
+    /// Has `write` write the records, and gives each file its header and footer.
+    fn fill(self, write: impl FnOnce(Target<'_>) -> Result<()>) -> Result<()> {
         let Self { engine, layout, mut target, _memory } = self;
         let (budget, scratch, cap) = (engine.budget(), engine.scratch(), engine.budget().cap());
         let _writer = budget.reserve("the Parquet writer", layout.writer_memory(cap))?;
         match (target.dir(), layout) {
             // Without a header or a footer, a checkpoint can hand a file over without a copy.
-            (_, Layout::Lines | Layout::Json { is_array: false, .. }) => {
-                shuffle.reduce(reducer, target)
-            }
+            (_, Layout::Lines | Layout::Json { is_array: false, .. }) => write(target),
             (None, layout) => target.fill(|out| {
                 let mut file = RecordFile::start(out, &layout, scratch, cap)?;
-                shuffle.reduce(reducer, &mut file)?;
+                write((&mut file).into())?;
                 file.finish().map(drop)
             }),
             (Some(dir), layout) => {
@@ -134,7 +152,7 @@ impl<'a> RecordWriter<'a> {
                 dir.set_format(move |out| {
                     Ok(Box::new(RecordFile::start(out, &layout, &scratch, cap)?))
                 });
-                shuffle.reduce(reducer, target)
+                write(target)
             }
         }
     }

@@ -41,4 +41,7 @@ pub(crate) use source::SourceFile;
 pub use terms::{Postings, Term, Terms};
 pub use text::Text;
 pub(crate) use update::{Update, lock_replaced};
-pub(crate) use write::{FileWriter, FragmentWriter, SegmentWriter, TextPacker, too_many_documents};
+pub(crate) use write::{
+    FileWriter, FragmentWriter, SEGMENT_WRITER_MEMORY, SegmentWriter, TextPacker,
+    too_many_documents,
+};

@@ -89,6 +89,8 @@ pub struct InputFile<'a> {
     pub modified: i128,
     /// The time of the inode's last change, which unlike `modified` cannot be set back.
     pub changed: i128,
+    /// Whether it is read as lines only because nothing says otherwise.
+    pub(crate) is_lines_by_default: bool,
 }
 
 impl Entry {
@@ -124,7 +126,8 @@ impl Entry {
 
     pub fn as_input_file(&self) -> InputFile<'_> {
         let Stamp { modified, changed, .. } = self.stamp().unwrap_or_default();
-        InputFile { path: &self.path, name: self.name(), size: self.size(), modified, changed }
+        let (path, name, size) = (&self.path, self.name(), self.size());
+        InputFile { path, name, size, modified, changed, is_lines_by_default: false }
     }
 
     fn stamp(&self) -> Option<Stamp> {

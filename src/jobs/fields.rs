@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::corpus::Field;
+use crate::corpus::{Field, Format};
 use crate::io::no_field;
 use crate::mapreduce::{Engine, Record, Tally};
 use crate::{Error, Result};
@@ -11,8 +11,8 @@ use crate::{Error, Result};
 pub(super) struct RequiredField {
     pub field: Field,
     counter: String,
-    /// The fields of a record that lacks it, for the message.
-    others: OnceLock<Vec<String>>,
+    /// What to say, from a record that lacks it.
+    message: OnceLock<String>,
 }
 
 impl RequiredField {
@@ -21,7 +21,7 @@ impl RequiredField {
         Self {
             field: Field::new(name),
             counter: format!("{records}_with_{name}"),
-            others: OnceLock::new(),
+            message: OnceLock::new(),
         }
     }
 
@@ -42,7 +42,15 @@ impl RequiredField {
     }
 
     pub fn note_absent(&self, record: &Record<'_>) {
-        self.others.get_or_init(|| record.field_names());
+        self.message.get_or_init(|| {
+            let why = no_field(self.field.name(), &record.field_names());
+            match record.format() {
+                Some(Format::Lines) => {
+                    format!("{why}; the input is read as lines, so see --format")
+                }
+                _ => why,
+            }
+        });
     }
 
     /// After the map phase: an error if none of so many `records` had the field.
@@ -51,7 +59,7 @@ impl RequiredField {
             return Ok(());
         }
         let name = self.field.name();
-        let why = self.others.get().map(|others| no_field(name, others));
+        let why = self.message.get().cloned();
         Err(Error::invalid(why.unwrap_or_else(|| format!("there is no field {name:?}"))))
     }
 }

@@ -4,17 +4,17 @@ use std::fmt::Display;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::bytes::{ByteMapper, MappedBytes};
 use super::dataset::Dataset;
 use super::map::{Emitter, Mapper, MapperInput, StageInput, map_phase};
 use super::partition::Partitioning;
-use super::reduce::Shuffle;
+use super::reduce::{Demand, Shuffle};
 use super::slices::{Slice, write_slices};
 use super::stage::Stage;
 use super::{Engine, Holds, Input, Partitioner, Untyped};
 use crate::Result;
 use crate::codec::{Decode, Encode};
 use crate::io::output::OutputDir;
-use crate::sort::Keys;
 
 /// The options of a stage whose mappers emit keys `K` and values `V`.
 /// [`map`](Self::map) runs its first half, and gives a [`Shuffle`] to reduce.
@@ -233,14 +233,19 @@ impl<K, V> Job<K, V> {
         input: &I,
         mapper: impl Fn(usize) -> Result<M> + Sync,
     ) -> Result<Dataset<K, V>> {
-        let stage = Stage {
-            map_only: true,
-            sorts_values: false,
-            keys: Keys::default(),
-            partitioning: Partitioning::Sampled(1),
-            ..self.stage.clone()
-        };
+        let stage = self.stage.map_only();
         Dataset::of_mapped(&stage.engine, map_phase(&stage, input.records(), mapper)?)
+    }
+
+    /// A stage without a reducer, whose mappers write the bytes of a result with this `demand`.
+    /// If nothing has to keep their bytes, they run only once there is an output to take them.
+    pub(crate) fn map_bytes<'a, I: Input, M: ByteMapper, F: Fn() -> Result<M> + Sync>(
+        &self,
+        input: &'a I,
+        demand: Demand,
+        mapper: F,
+    ) -> Result<MappedBytes<'a, I, F>> {
+        MappedBytes::new(self.stage.map_only(), input, demand, mapper)
     }
 
     /// Has `write` make each of the `parts` of `dir` from its own slice of `input`, with no shuffle

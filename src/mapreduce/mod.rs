@@ -32,6 +32,7 @@
 //! # Ok::<(), extsort_mr::Error>(())
 //! ```
 
+mod bytes;
 mod checkpoint;
 mod dataset;
 mod engine;
@@ -55,6 +56,7 @@ mod tests;
 mod types;
 mod workers;
 
+pub(crate) use bytes::ByteMapper;
 pub use checkpoint::Role;
 #[cfg(feature = "jobs")]
 pub(crate) use checkpoint::is_checkpoint_file;
@@ -66,6 +68,7 @@ pub use lines::Lines;
 pub use map::{Emitter, Mapper, MapperInput, Position, SortedRun, StageInput};
 pub use partition::{HashPartitioner, Partitioner, TotalOrderPartitioner};
 pub use progress::{Phase, Progress};
+pub(crate) use reduce::Demand;
 pub use reduce::{Output, Reducer, ReducerOutput, Shuffle, Target, Values};
 pub use reread::Reread;
 pub use types::{Accepts, Holds, Untyped};

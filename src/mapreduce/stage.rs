@@ -56,24 +56,38 @@ impl Stage {
     /// How the memory that is free now would be divided to map `input`.
     pub fn plan(&self, input: &impl Input) -> Result<MapPlan> {
         self.partitioning.check()?;
-        let (resources, needs) = (self.engine.resources(), input.needs());
-        let demand = MapDemand {
+        let needs = input.needs();
+        MapPlan::new(self.engine.resources(), self.demand(input)).map_err(|cap| {
+            match needs.source_bytes as u64 {
+                bytes if needs.streams > 0 && bytes >= 1 << 20 => Error::memory(
+                    format_args!("an input that takes {} to decode", Size(bytes)),
+                    cap,
+                ),
+                _ => Error::memory("this job", cap),
+            }
+        })
+    }
+
+    /// What mapping `input` asks of a plan.
+    pub fn demand(&self, input: &impl Input) -> MapDemand {
+        let needs = input.needs();
+        MapDemand {
             needs: Needs { copies: self.copies(needs), ..needs },
             splits: input.splits(),
             input_bytes: input.bytes().filter(|_| !self.selective),
             mapper_share: self.mapper_share,
             mapper_memory: self.mapper_memory + self.cursor_memory,
             reducer_memory: self.reducer_bytes(),
-            volatile: resources.buffer_limit == usize::MAX
+            volatile: self.engine.config().buffer_limit == usize::MAX
                 && self.engine.checkpoint().is_none()
                 && !self.map_only,
-        };
-        MapPlan::new(resources, demand).map_err(|cap| match needs.source_bytes as u64 {
-            bytes if needs.streams > 0 && bytes >= 1 << 20 => {
-                Error::memory(format_args!("an input that takes {} to decode", Size(bytes)), cap)
-            }
-            _ => Error::memory("this job", cap),
-        })
+        }
+    }
+
+    /// The same stage without a reducer.
+    pub fn map_only(&self) -> Self {
+        let (keys, partitioning) = (Keys::default(), Partitioning::Sampled(1));
+        Self { map_only: true, sorts_values: false, keys, partitioning, ..self.clone() }
     }
 
     /// What each reducer holds.

@@ -128,3 +128,14 @@ fn add_finds_ids_and_text_where_the_build_did() {
     assert_eq!(dir.out("export i --to lists"), "lark\tv\nrook\tnote.txt#0\nwren\tu\n");
     assert_eq!(dir.out("get i u v note.txt#0"), "wren\nlark\nrook\n");
 }
+
+#[test]
+fn a_slip_neither_empties_the_index_nor_cuts_a_document_into_lines() {
+    let dir = Dir::with("other", "");
+    dir.write("notes/a.md", "owl\nwren\n");
+    dir.run("index notes -o i");
+    dir.assert_refused("add i notes --sync --glob *.mdd", "would delete every document");
+    dir.assert_refused("add i notes/a.md", "is the one document \"a.md\"");
+    assert_eq!(dir.out("add i notes/a.md --format lines"), "2 added, 1 replaced\n");
+    assert_eq!(dir.out("add i notes/a.md"), "2 added, 2 replaced\n");
+}

@@ -238,3 +238,20 @@ fn slips_are_refused_and_no_output_appears() {
         assert!(!dir.path("out.jsonl").exists());
     }
 }
+
+#[test]
+fn the_output_does_not_pass_through_scratch_space() {
+    let text = String::from_iter((0..8000).map(|n| format!("{:1000}\n", n % 6000)));
+    let dir = Dir::with(&[("in.txt", &text)]);
+    dir.run("--mem 32M --threads 2 --stats stats dedup in.txt -o out.txt");
+    assert!(dir.read("out.txt") == text[..6000 * 1001]);
+    let stats: serde_json::Value = serde_json::from_str(&dir.read("stats")).unwrap();
+    assert!(stats["spilled_bytes"].as_u64().unwrap() < 600_000, "{stats}");
+}
+
+#[test]
+fn a_word_in_place_of_a_number_loses_both_ways() {
+    let dir = Dir::with(&[("in.csv", "score,text\nNA,owl\n3,owl\n12,owl\nNaN,owl\n-,owl\n")]);
+    assert_eq!(dir.run("dedup in.csv --keep max:score"), "score,text\n12,owl\n");
+    assert_eq!(dir.run("dedup in.csv --keep min:score"), "score,text\n3,owl\n");
+}

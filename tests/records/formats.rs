@@ -110,3 +110,32 @@ fn what_cannot_be_written_is_refused_and_nothing_is_left() {
         assert_eq!(std::fs::read_dir(dir.path("")).unwrap().count(), 5, "{arguments}");
     }
 }
+
+#[test]
+fn no_header_makes_the_first_row_a_record() {
+    let dir = Dir::with(&[
+        ("in.tsv", "pear\tgreen\napple\tred\n"),
+        ("in.csv", "pear,\"green, \"\"ripe\"\"\"\r\napple,\"red\nround\"\r\n"),
+        ("wide.csv", "1,owl,x\n2,owl,y\n"),
+        ("torn.csv", "1,owl\n2,wren, lark\n"),
+    ]);
+    assert_eq!(dir.run("sort in.tsv --no-header --by 2:r"), "apple\tred\npear\tgreen\n");
+    assert_eq!(dir.run("shuffle in.tsv --no-header --suffix .jsonl").lines().count(), 2);
+    let sorted = "apple,\"red\nround\"\r\npear,\"green, \"\"ripe\"\"\"\r\n";
+    assert_eq!(dir.run("sort in.csv --no-header --by 1"), sorted);
+    let first = "{\"1\":\"apple\",\"2\":\"red\\nround\"}\n";
+    assert_eq!(dir.run("sort in.csv --no-header --by 1 --limit 1 --suffix .jsonl"), first);
+    dir.run("index in.csv --no-header -o i");
+    assert_eq!(
+        dir.run("export i --to lists"),
+        "green\tpear\nred\tapple\nripe\tpear\nround\tapple\n"
+    );
+    assert_eq!(dir.run("dedup wide.csv --no-header --text-field 2"), "1,owl,x\n");
+
+    dir.refuses("count wide.csv --no-header", &["--text-field"]);
+    dir.refuses("sort wide.csv --no-header --by 4", &["no column 4"]);
+    dir.refuses("sort in.tsv --no-header --by colour", &["the number of the column"]);
+    dir.refuses("count torn.csv --no-header", &["torn.csv:2", "3 cells and the first 2"]);
+    dir.refuses("count in.csv --no-header --format lines", &["--no-header does not apply"]);
+    dir.refuses("sort in.csv --format lines --by colour", &["read as lines"]);
+}

@@ -194,3 +194,11 @@ fn the_cap_that_a_large_key_asks_for_is_enough() {
             == format!("{{\"k\":\"a\"}}\n{large}")
     );
 }
+
+#[test]
+fn a_cell_that_is_nan_comes_last_both_ways() {
+    let dir = Dir::with(&[("in.csv", "p\n1\nNaN\n2\n")]);
+    assert_eq!(dir.run("sort in.csv --by p"), "p\n1\n2\nNaN\n");
+    assert_eq!(dir.run("sort in.csv --by p:r"), "p\n2\n1\nNaN\n");
+    assert_eq!(dir.run("sort in.csv --by p:sr"), "p\nNaN\n2\n1\n");
+}

@@ -47,6 +47,10 @@ pub struct ReadFlags {
     #[arg(long, help_heading = HEADING, value_name = "LABEL")]
     encoding: Option<String>,
 
+    /// The first row of a CSV or TSV file is a record, and columns go by their numbers
+    #[arg(long, help_heading = HEADING)]
+    no_header: bool,
+
     /// What to do with a malformed or oversized record
     #[arg(long, help_heading = HEADING, value_name = "ACTION", value_enum, default_value_t)]
     on_error: OnError,
@@ -95,6 +99,7 @@ impl ReadFlags {
         options = self.format.into_iter().fold(options, Options::format);
         options = self.glob.iter().fold(options, Options::glob);
         options = self.encoding.as_deref().into_iter().try_fold(options, Options::encoding)?;
+        options = if self.no_header { options.no_header() } else { options };
         options = if self.numbered { options.numbered_from(0) } else { options };
         Ok(options.leave_out("/dev/stdout"))
     }

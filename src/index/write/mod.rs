@@ -18,6 +18,6 @@ mod text;
 
 pub(crate) use file::FileWriter;
 pub(crate) use fragment::FragmentWriter;
-pub(crate) use segment::SegmentWriter;
+pub(crate) use segment::{SEGMENT_WRITER_MEMORY, SegmentWriter};
 pub(crate) use tables::too_many_documents;
 pub(crate) use text::TextPacker;

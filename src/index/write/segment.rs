@@ -14,7 +14,7 @@ use crate::index::schema::{Detail, Schema};
 use crate::{Budget, Reservation, Result};
 
 /// Ten small spools, a frame of records, its encoded form, and the longest id.
-const MEMORY: usize = 800 << 10;
+pub(crate) const SEGMENT_WRITER_MEMORY: usize = 800 << 10;
 
 /// Consumes the joined fragments, in writes cut anywhere, and writes the segment.
 ///
@@ -57,7 +57,7 @@ impl<'a, W: Write> SegmentWriter<'a, W> {
         let spool = || scratch.store(0).map(Spool::small);
         let fields = vec![Default::default(); schema.source_field() + 1];
         Ok(SegmentWriter {
-            _memory: budget.reserve("the index's writer", MEMORY)?,
+            _memory: budget.reserve("the index's writer", SEGMENT_WRITER_MEMORY)?,
             pages: PageWriter::new(out, spool()?),
             schema,
             meta: SegmentMeta { fields, ..SegmentMeta::default() },

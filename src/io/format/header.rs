@@ -61,6 +61,9 @@ fn quoted(separator: u8) -> Framing {
 /// How a TSV file starts.
 pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
     let (wanted, framing) = (head.wanted, head.lines());
+    if wanted.no_header {
+        return check_unnamed(wanted).and_then(|()| headless(head, None));
+    }
     let by_name = names(wanted).next().is_some();
     let is_header = |row: &Row| row.has_usual_names() || (by_name && row.has_wanted(wanted));
     // R puts every string in quotes, and so the header too.
@@ -162,6 +165,38 @@ fn headless(head: &Head, doubt: Option<Doubt>) -> Result<Layout, String> {
     Ok(Layout { unit: Unit::Framed(head.lines()), detail: pack(&shape)?, ..Layout::default() })
 }
 
+/// The layout of a CSV file without a header, whose rows are all as wide as the first.
+fn headless_csv(head: &Head, separator: u8) -> Result<Layout, String> {
+    let (wanted, framing) = (head.wanted, quoted(separator));
+    check_unnamed(wanted)?;
+    let width = match rows(head, framing).next() {
+        Some(first) => first.cells.len(),
+        None if head.is_all => return Ok(Layout::default()),
+        None => return Err(format!("its first {} KiB hold no whole row", Head::BYTES >> 10)),
+    };
+    let mut columns = wanted.named().filter_map(column_number);
+    if let Some(column) = columns.find(|&column| column >= width) {
+        return Err(format!(
+            "its first row has {width} cells, so there is no column {}",
+            column + 1
+        ));
+    } else if wanted.needs_text && wanted.text.is_empty() && (width != 2 || wanted.id.is_some()) {
+        return Err("say which column has the text, by its number, with --text-field".into());
+    } else if width > MAX_COLUMNS {
+        return Err(format!("a table may have at most {MAX_COLUMNS} columns"));
+    }
+    let shape = Shape { separator: Some(separator), width, ..Shape::default() };
+    Ok(Layout { unit: Unit::Framed(framing), detail: pack(&shape)?, ..Layout::default() })
+}
+
+/// Refuses a field that only a header could name.
+fn check_unnamed(wanted: &Wanted) -> Result<(), String> {
+    match names(wanted).find(|name| !same_name(name, "id") && !same_name(name, "text")) {
+        Some(name) => Err(format!("under --no-header, give the number of the column {name:?}")),
+        None => Ok(()),
+    }
+}
+
 /// How a CSV file starts.
 pub(super) fn csv(head: &Head) -> Result<Layout, String> {
     let wanted = head.wanted;
@@ -169,6 +204,9 @@ pub(super) fn csv(head: &Head) -> Result<Layout, String> {
     let width = |separator| rows(head, quoted(separator)).next().map_or(0, |row| row.cells.len());
     let mut separators = SEPARATORS;
     separators.sort_by_key(|&separator| Reverse(width(separator)));
+    if wanted.no_header {
+        return headless_csv(head, separators[0]);
+    }
     for separator in separators {
         let is_header = |row: &Row| row.has_usual_names() || row.has_wanted(wanted);
         if let Some(layout) = find(head, quoted(separator), is_header)? {

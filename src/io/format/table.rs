@@ -80,7 +80,7 @@ impl Rows {
         let name = field.name();
         field.column(self.hash, || match self.header[..] {
             [] if same_name(name, "id") => Some(0),
-            [] if same_name(name, "text") => Some(REST),
+            [] if same_name(name, "text") => Some(self.shape.separator.map_or(REST, |_| 1)),
             [] => column_number(name).filter(|&column| column < MAX_COLUMNS),
             _ => wanted::find(&values(&self.header, self.shape.separator), name).ok()?,
         })
@@ -138,7 +138,8 @@ impl Rows {
         let width = self.shape.width;
         let why = match (self.shape.separator, self.header.is_empty()) {
             (None, _) if count == 1 => "the line has no tab (for other files, see --format)".into(),
-            (_, true) => format!("the line has {count} columns, so there is no column {width}"),
+            (Some(_), true) => format!("the row has {count} cells and the first {width}"),
+            (None, true) => format!("the line has {count} columns, so there is no column {width}"),
             (Some(_), _) if count > width => format!(
                 "the row has {count} cells and the header {width}; \
                  a cell that holds the separator must be in quotes"
@@ -163,7 +164,7 @@ impl Parser for Rows {
         if !self.header.is_empty() && row == self.header {
             return Parsed::RepeatedHeader;
         }
-        let kept = if self.header.is_empty() { MAX_COLUMNS } else { width };
+        let kept = if self.header.is_empty() && separator.is_none() { MAX_COLUMNS } else { width };
         let (cells, mut count, mut overflows) = (&mut self.cells, 0, false);
         cells.clear();
         split(row, separator, |cell| {

@@ -46,7 +46,7 @@ impl Doubt {
     pub fn warning(self) -> &'static str {
         match self {
             Self::QuotesKept => {
-                "files whose quotes are kept, since TSV has no quoting; add a header and use --format csv"
+                "files whose quotes are kept, since TSV has no quoting; use --format csv --no-header"
             }
             Self::TitleLeftOut => "titles above a header left out",
             Self::HeaderTakenAsDocument => {
@@ -54,7 +54,7 @@ impl Doubt {
                  to read them as a header, give --id-field and --text-field"
             }
             Self::DocumentTakenAsHeader => {
-                "first rows with no known name taken as a header; if they are documents, add a header"
+                "first rows with no known name taken as a header; if they are records, give --no-header"
             }
         }
     }

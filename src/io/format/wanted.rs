@@ -24,6 +24,8 @@ pub(crate) struct Wanted {
     pub blanks: bool,
     /// Whether folders such as `year=2001` are columns of the Parquet files in them.
     pub folders: bool,
+    /// Whether the user has said that tables have no header.
+    pub no_header: bool,
 }
 
 impl Default for Wanted {
@@ -38,6 +40,7 @@ impl Default for Wanted {
             whole: false,
             blanks: false,
             folders: true,
+            no_header: false,
         }
     }
 }

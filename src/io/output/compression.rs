@@ -72,9 +72,14 @@ impl Compression {
 
     /// Takes its share of the memory that is free now.
     pub fn grow(&mut self) -> Result<()> {
+        self.memory.resize(self.memory.bytes() + self.shortfall())
+    }
+
+    /// What it lacks of that share.
+    pub fn shortfall(&self) -> usize {
         let bytes = (self.budget.available() + self.memory.bytes()) / SHARE;
         let wanted = (self.method.memory)(Limits { bytes, threads: self.threads });
-        self.memory.resize(wanted.max(self.memory.bytes()))
+        wanted.saturating_sub(self.memory.bytes())
     }
 
     pub fn start(&self) -> io::Result<Box<dyn Compressor>> {

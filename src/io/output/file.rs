@@ -81,6 +81,11 @@ impl OutputFile {
         self.compression.iter_mut().filter(|_| !self.is_started).try_for_each(Compression::grow)
     }
 
+    /// What [`reserve`](Self::reserve) would take now.
+    pub(crate) fn memory_to_reserve(&self) -> usize {
+        self.compression.as_ref().filter(|_| !self.is_started).map_or(0, Compression::shortfall)
+    }
+
     /// Writes what is buffered, and gives the file its name.
     pub fn finish(mut self) -> Result<()> {
         self.start()?;

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::replace::{choose_made_up, choose_same_files, choose_same_ids};
+use super::replace::{check_not_whole, choose_made_up, choose_same_files, choose_same_ids};
 use super::sync::Survey;
-use crate::Result;
 use crate::corpus::{self, Corpus, InputFile};
 use crate::index::{Index, Info, Update};
 use crate::jobs::doc_set::DocSet;
 use crate::jobs::index::{Sources, Task, map, reading, reduce};
 use crate::jobs::merge::settle;
 use crate::mapreduce::{Engine, Input};
+use crate::{Error, Result};
 
 /// An index that is locked for one addition. Dropping it changes nothing.
 pub struct Adder {
@@ -72,6 +72,9 @@ impl Adder {
         let segments = 0..self.index.segments().len();
         let corpus = Corpus::open_chosen(&self.engine, paths, &options, |file| {
             if let Some(path) = sources.path(file)? {
+                if file.is_lines_by_default {
+                    check_not_whole(&self.index, path, file)?;
+                }
                 choose_made_up(&self.index, segments.clone(), path, &mut old)?;
             }
             Ok(true)
@@ -93,6 +96,10 @@ impl Adder {
         let mut survey = Survey::new(&self.engine, &self.index, &options)?;
         let is_stale = |file: &InputFile<'_>| survey.is_stale(file);
         let corpus = Corpus::open_chosen(&self.engine, paths, &options, is_stale)?;
+        if corpus.globs_match_nothing() && self.index.info().documents > 0 {
+            let why = "--sync would delete every document, since --glob matches no file";
+            return Err(Error::invalid(why).hint("index makes an empty index, if that is meant"));
+        }
         let (replaced, Info { documents, deleted, .. }) = (survey.stale, self.index.info());
         let gone =
             self.update.delete(&self.index, survey.current.complement(documents + deleted)?)?;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::corpus::InputFile;
 use crate::index::{Index, SourceFile};
 use crate::jobs::doc_set::DocSet;
 use crate::mapreduce::Engine;
@@ -17,6 +18,29 @@ pub(super) fn choose_made_up(
     index.sources(segments, Some(path), |source, list| match source.has_made_up_ids {
         true => chosen.insert_list(&list),
         false => Ok(()),
+    })
+}
+
+/// Refuses to cut `file` into lines unasked, if the index has it as one document.
+pub(super) fn check_not_whole(index: &Index, path: &[u8], file: &InputFile<'_>) -> Result<()> {
+    index.sources(0..index.segments().len(), Some(path), |source, list| {
+        let Some(doc) = list.postings()?.next_doc()?.filter(|_| source.has_made_up_ids) else {
+            return Ok(());
+        };
+        let segment = list.field.segment;
+        if segment.deletions()?.is_some_and(|deleted| deleted.contains(doc)) {
+            return Ok(());
+        }
+        let id = index.document(segment.base() + u64::from(doc))?.id;
+        // The id of a line or a record ends in `#` and a number, and a whole file's in its name.
+        if file.path.file_name().is_none_or(|name| !id.ends_with(name.as_encoded_bytes())) {
+            return Ok(());
+        }
+        let (id, name) = (String::from_utf8_lossy(&id), file.path.display());
+        Err(Error::invalid(format_args!(
+            "{name} is the one document {id:?}, but a file that is named is read as lines"
+        ))
+        .hint("add its directory with --sync, which keeps the id, or give --format text or lines"))
     })
 }
 

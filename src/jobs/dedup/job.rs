@@ -62,9 +62,7 @@ pub fn run(
     let before = [filter::KEPT, filter::REMOVED].map(counter);
     // The list is written before the output, so that a full disk stops the job before either has its name.
     let marks = marks(&dedup, removed.as_mut())?;
-    let pieces = filter::survivors(&dedup, &marks, &writer)?;
-    drop(marks);
-    filter::write(&dedup, pieces, writer)?;
+    filter::write_survivors(&dedup, &marks, writer)?;
     removed.map_or(Ok(()), OutputFile::finish)?;
 
     let (kept, removed) = (counter(filter::KEPT) - before[0], counter(filter::REMOVED) - before[1]);

@@ -1,24 +1,23 @@
 //! A merge as a stage of the engine: its parts are the input, and their fragments the result.
 
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 
 use crate::Result;
 use crate::index::segment::Segment;
-use crate::index::{FileWriter, Merge, SegmentWriter};
+use crate::index::{FileWriter, Merge, SEGMENT_WRITER_MEMORY, SegmentWriter};
 use crate::mapreduce::{
-    Chunk, Emitter, Engine, Fingerprint, Input, Job, Needs, Record, Sink, Source,
+    ByteMapper, Chunk, Demand, Engine, Fingerprint, Input, Job, Needs, Position, Record, Sink,
+    Source,
 };
 
 /// The bytes of segments that one part reads.
 const PART_BYTES: u64 = 4 << 20;
-/// Fragments are emitted in pieces of this size.
-const PIECE_BYTES: usize = 32 << 10;
 
 /// Appends the live documents of `segments` to `file`, as one segment.
 pub(super) fn append_merged(
     engine: &Engine,
     segments: &[Segment],
-    file: &mut FileWriter<impl Write>,
+    file: &mut FileWriter<impl Write + Send>,
 ) -> Result<()> {
     match segments {
         _ if segments.iter().all(|segment| segment.entry().live() == 0) => return Ok(()),
@@ -26,45 +25,21 @@ pub(super) fn append_merged(
         _ => {}
     }
     let merge = Merge::new(segments, PART_BYTES)?;
-    let fragments = Job::new(engine)
-        .setting("the command", "merge")
-        .mapper_memory(merge.memory() + PIECE_BYTES)
-        .emits::<u64, Vec<u8>>()
-        .map_only_fn(&Parts { merge: &merge, segments }, |Record { offset: part, .. }, out| {
-            let mut pieces = BufWriter::with_capacity(PIECE_BYTES, Pieces { engine, part, out });
-            merge.write(part as usize, &mut pieces)?;
-            Ok(pieces.flush()?)
-        })?;
+    let job = Job::new(engine).setting("the command", "merge").mapper_memory(merge.memory());
+    let (parts, demand) =
+        (Parts { merge: &merge, segments }, Demand { parts: None, memory: SEGMENT_WRITER_MEMORY });
+    let fragments = job.map_bytes(&parts, demand, || Ok(&merge))?;
     file.push_segment(|out| {
         let mut writer =
             SegmentWriter::new(out, segments[0].schema(), engine.scratch(), engine.budget())?;
-        for piece in fragments.read()? {
-            engine.check_cancelled()?;
-            writer.write_all(&piece?.1)?;
-        }
-        drop(fragments);
+        fragments.write(&mut writer)?;
         writer.finish()
     })
 }
 
-/// Emits what is written to it.
-struct Pieces<'a> {
-    engine: &'a Engine,
-    part: u64,
-    out: &'a mut Emitter<u64, Vec<u8>>,
-}
-
-impl Write for Pieces<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // One term's list can make a part of any size.
-        self.engine.check_cancelled()?;
-        let piece = &bytes[..bytes.len().min(PIECE_BYTES)];
-        self.out.emit(&self.part, piece)?;
-        Ok(piece.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+impl ByteMapper for &Merge<'_> {
+    fn map(&mut self, part: Record<'_>, _: Position, out: &mut impl Write) -> Result<()> {
+        self.write(part.offset as usize, out)
     }
 }
 

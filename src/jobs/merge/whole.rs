@@ -46,7 +46,11 @@ pub fn into(engine: &Engine, indexes: &[impl AsRef<Path>], path: impl AsRef<Path
     file.finish().map(|()| info)
 }
 
-fn append_all(engine: &Engine, index: &Index, file: &mut FileWriter<impl Write>) -> Result<()> {
+fn append_all(
+    engine: &Engine,
+    index: &Index,
+    file: &mut FileWriter<impl Write + Send>,
+) -> Result<()> {
     let mut rest = index.segments();
     while !rest.is_empty() {
         let mut room = MAX_DOCUMENTS;

@@ -18,3 +18,4 @@ pub use mapper::{Mapper, MapperInput, StageInput};
 pub(super) use phase::{Mapped, map_phase};
 pub use position::Position;
 pub(super) use run_list::MapSummary;
+pub(super) use schedule::Schedule;

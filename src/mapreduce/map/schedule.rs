@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// Fewer splits of a seekable file are not worth another task and run.
 const WORTH_TAKING: u64 = 8;
 
-pub(super) struct Schedule<'a, I: Input> {
+pub(in crate::mapreduce) struct Schedule<'a, I: Input> {
     input: &'a I,
     streams: bool,
     /// Whether even one split is worth taking from another worker.

@@ -7,7 +7,7 @@ use crate::io::output::{OutputDir, Part};
 use crate::mapreduce::Tally;
 
 /// Takes the fragments in order.
-pub(super) trait Destination: Send {
+pub(in crate::mapreduce) trait Destination: Send {
     /// Takes more bytes of `partition`. Every partition gets at least one call, if only with none.
     fn write(&mut self, partition: usize, bytes: &[u8]) -> Result<()>;
 
@@ -18,7 +18,7 @@ pub(super) trait Destination: Send {
 }
 
 /// All the partitions, one after another.
-pub(super) struct Joined<W>(pub W);
+pub(in crate::mapreduce) struct Joined<W>(pub W);
 
 impl<W: Write + Send> Destination for Joined<W> {
     fn write(&mut self, _: usize, bytes: &[u8]) -> Result<()> {

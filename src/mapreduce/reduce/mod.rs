@@ -19,7 +19,10 @@ mod shuffled;
 mod target;
 mod write;
 
+pub(super) use destination::Joined;
 pub use output::Output;
 pub use reducer::{Reducer, ReducerOutput, Values};
+pub(super) use reorder::{Fragment, ReorderBuffer};
 pub use shuffle::Shuffle;
+pub(crate) use target::Demand;
 pub use target::Target;

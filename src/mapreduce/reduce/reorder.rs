@@ -17,7 +17,7 @@ use crate::mapreduce::Tally;
 use crate::mapreduce::plan::PAGE;
 use crate::mapreduce::workers::Workers;
 
-pub(super) struct ReorderBuffer<'a> {
+pub(in crate::mapreduce) struct ReorderBuffer<'a> {
     destination: Mutex<&'a mut dyn Destination>,
     scratch: &'a Scratch,
     state: Mutex<State>,
@@ -32,7 +32,7 @@ struct State {
 }
 
 /// The output of a range that has not been written yet: its pages, and then the rest.
-pub(super) struct Fragment {
+pub(in crate::mapreduce) struct Fragment {
     range: usize,
     partition: usize,
     pages: Vec<Vec<u8>>,

@@ -20,6 +20,15 @@ pub(super) enum Kind<'a> {
     Parts(Box<OutputDir>, usize),
 }
 
+/// What an output will ask of the stage that writes it.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    /// How many parts it has, if it is a directory.
+    pub parts: Option<usize>,
+    /// What it reserves when the writing starts.
+    pub memory: usize,
+}
+
 impl Target<'_> {
     /// A new directory with a file for each of the job's partitions, of which there should be `parts`.
     /// It appears at the end, with `_SUCCESS`. The files' names end in `suffix`, and they are
@@ -37,6 +46,14 @@ impl Target<'_> {
     /// The number of partitions that the job should have.
     pub fn partitions(&self) -> usize {
         if let Kind::Parts(_, parts) = self.0 { parts } else { 1 }
+    }
+
+    pub(crate) fn demand(&self) -> Demand {
+        match &self.0 {
+            Kind::Writer(_) => Demand { parts: None, memory: 0 },
+            Kind::File(file) => Demand { parts: None, memory: file.memory_to_reserve() },
+            Kind::Parts(_, parts) => Demand { parts: Some(*parts), memory: 0 },
+        }
     }
 
     /// The directory, if it is one.

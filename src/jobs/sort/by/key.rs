@@ -33,6 +33,8 @@ pub(in crate::jobs) struct FieldKey {
     kind: Kind,
     /// Whether even a number is compared as the text that it is written as.
     as_string: bool,
+    /// Whether numbers stay ahead of strings, such as `NA`, when the order is reversed.
+    keeps_kinds: bool,
 }
 
 /// A record's keys while they are made.
@@ -54,10 +56,11 @@ pub(super) fn split_letters(spec: &str) -> (&str, &str) {
 }
 
 impl FieldKey {
-    /// The key of `--by NAME`, or of `--by NAME:r`.
+    /// The key under which the least value of `name` comes first, or the greatest.
     pub fn by_value(name: &str, is_reversed: bool) -> Self {
         let modifiers = Modifiers::parse(if is_reversed { "r" } else { "" }).unwrap_or_default();
-        Self { field: Field::new(name), modifiers, kind: Kind::Text, as_string: false }
+        let field = Field::new(name);
+        Self { field, modifiers, kind: Kind::Text, as_string: false, keeps_kinds: true }
     }
 
     /// A key without letters of its own takes the `global` ones.
@@ -70,7 +73,7 @@ impl FieldKey {
         if as_string && kind != Kind::Text {
             return Err(Error::invalid(format_args!("--by {spec} asks for two orderings")));
         }
-        Ok(Self { field: Field::new(name), modifiers, kind, as_string })
+        Ok(Self { field: Field::new(name), modifiers, kind, as_string, keeps_kinds: false })
     }
 
     /// In a random order, what a value's hash comes after.
@@ -93,7 +96,8 @@ impl FieldKey {
             key.push(END_OF_LIST);
         }
         if self.modifiers.has(Modifiers::REVERSE) && key[start] < NOT_A_NUMBER {
-            invert(&mut key[start..]);
+            let kept = usize::from(self.keeps_kinds && key[start] >= NUMBER);
+            invert(&mut key[start + kept..]);
         }
         Ok(found.is_some())
     }
@@ -109,7 +113,7 @@ impl FieldKey {
         let is_bare = item.syntax == Syntax::Json && !item.bytes.starts_with(b"\"");
         let is_typed = !self.as_string && matches!(self.kind, Kind::Text | Kind::Numeric);
         let whole = match &item.bytes[..] {
-            b"NaN" if is_bare => Some(NOT_A_NUMBER),
+            b"NaN" if is_bare || (is_typed && record.has_cells()) => Some(NOT_A_NUMBER),
             _ if item.is_empty() => Some(NOTHING),
             _ if !(is_bare && is_typed) => None,
             b"false" => Some(FALSE),

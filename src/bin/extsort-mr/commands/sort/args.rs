@@ -228,7 +228,7 @@ impl Args {
     /// The options of a sort by fields, if that is what is asked for.
     pub fn by_fields(&self) -> Result<Option<by::Options>> {
         if self.records.by.is_empty() {
-            let why = "--format, --glob, --encoding and --on-error are for records; give --by";
+            let why = "--format, --glob, --encoding, --no-header and --on-error are for records; give --by";
             let has_flags = self.records.reading != ReadFlags::default();
             return if has_flags { Err(Error::invalid(why)) } else { Ok(None) };
         }
