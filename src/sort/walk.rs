@@ -10,7 +10,7 @@ use super::entry::{CACHED, Entry};
 use crate::platform;
 
 /// How many entries ahead a record is prefetched.
-const LOOKAHEAD: usize = 16;
+const LOOKAHEAD: usize = 32;
 
 /// The most shared bytes that are passed in one step. The search for them may fail at the last
 /// entry, so it has to be short.
@@ -80,12 +80,7 @@ impl Walk {
         }
         let tied = &mut rest[..len];
         if first.key_goes_on() {
-            depth += CACHED;
-            depth += common_len(tied, records, depth);
-            for at in 0..len {
-                prefetch_ahead(tied, at, records, depth);
-                tied[at].load(records, depth);
-            }
+            depth = load_past_common(tied, records, depth + CACHED);
             sort(tied);
         } else {
             depth = EQUAL;
@@ -97,29 +92,39 @@ impl Walk {
     }
 }
 
-/// How many more bytes all the keys share from `depth` on, which no sort needs to look at.
+/// Has the entries cache their bytes after those that all share from `depth` on, which no sort
+/// needs to look at. Returns the new depth.
+///
+/// Records are far apart, so each should be fetched once. The first few usually show how much all share.
 #[inline(always)]
-fn common_len(tied: &[Entry], records: &[u8], depth: usize) -> usize {
+fn load_past_common(tied: &mut [Entry], records: &[u8], depth: usize) -> usize {
     let rest =
         |entry: Entry| (&records[entry.offset as usize + depth..], entry.key_len as usize - depth);
+    let prefetch = |entry: &Entry, common: usize| {
+        let start = records.as_ptr().wrapping_add(entry.offset as usize + depth);
+        [0, common + CACHED].into_iter().for_each(|at| platform::prefetch(start.wrapping_add(at)));
+    };
+    tied.iter().take(LOOKAHEAD).for_each(|entry| prefetch(entry, 8));
     let (first, len) = rest(tied[0]);
-    let mut common = len.min(MOST_PASSED);
+    // The entries before `stale` were loaded at too great a depth.
+    let (mut common, mut stale) = (len.min(MOST_PASSED), 1);
     for at in 1..tied.len() {
-        prefetch_ahead(tied, at, records, depth);
-        let (other, len) = rest(tied[at]);
-        common = code::common_padded(first, other, common.min(len));
-        if common == 0 {
-            break;
+        if let Some(ahead) = tied.get(at + LOOKAHEAD) {
+            prefetch(ahead, common);
         }
+        let (other, len) = rest(tied[at]);
+        let shared = code::common_padded(first, other, common.min(len));
+        stale = if shared < common { at } else { stale };
+        common = shared;
+        tied[at].load(records, depth + common);
     }
-    common
-}
-
-#[inline(always)]
-fn prefetch_ahead(tied: &[Entry], at: usize, records: &[u8], depth: usize) {
-    if let Some(ahead) = tied.get(at + LOOKAHEAD) {
-        platform::prefetch(records.as_ptr().wrapping_add(ahead.offset as usize + depth));
+    for at in 0..stale {
+        if let Some(ahead) = tied[..stale].get(at + LOOKAHEAD) {
+            prefetch(ahead, common);
+        }
+        tied[at].load(records, depth + common);
     }
+    depth + common
 }
 
 #[inline(always)]
