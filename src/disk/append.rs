@@ -5,37 +5,12 @@
 //! can use large folios, and if their blocks are allocated beforehand and not page by page.
 
 use std::io::{self, Write};
-use std::ops::Range;
 
-use super::vfs::{File, Op};
-use crate::{Error, Result, platform};
+use super::vfs::File;
+use crate::{Error, Result};
 
 /// Writes should end at multiples of this.
 pub(super) const GRAIN: usize = 128 << 10;
-
-/// Blocks are allocated, and sent to the disk ahead of a sync, in steps of this size.
-const STEP: u64 = 4 << 20;
-
-impl File {
-    /// To be called when `stretch` has been appended. Only speed depends on it.
-    pub(super) fn grew(&self, stretch: Range<u64>, will_sync: bool) {
-        let (from, to) = (stretch.start / STEP * STEP, stretch.end / STEP * STEP);
-        if from < to {
-            platform::allocate(&self.file, to, STEP);
-            if will_sync {
-                platform::start_writeback(&self.file, from, to - from);
-            }
-        }
-    }
-
-    /// Gives back what [`grew`](Self::grew) allocated past the end.
-    pub(super) fn trim(&self) -> Result<()> {
-        match self.metadata()?.len() {
-            ..STEP => Ok(()),
-            len => self.disk.run(Op::Write, self.path(), || self.file.set_len(len)),
-        }
-    }
-}
 
 /// What becomes of a file that is appended to.
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +62,8 @@ impl Appender {
         self.held.clear();
         self.written = stretch.end;
         if self.fate != Fate::Foreign {
-            self.file.grew(stretch, self.fate == Fate::Synced);
+            let stays_cached = self.file.disk.cache.holds_output(stretch.end - stretch.start);
+            self.file.grew(stretch, self.fate == Fate::Synced, stays_cached);
         }
         Ok(())
     }
@@ -118,6 +94,7 @@ mod tests {
 
     use super::*;
     use crate::disk::Disk;
+    use crate::disk::hints::STEP;
 
     #[test]
     fn a_failed_write_cannot_be_made_good() {

@@ -4,7 +4,9 @@ mod append;
 mod atomic_dir;
 mod atomic_file;
 mod block;
+mod cache;
 mod copy_over;
+mod hints;
 mod locked;
 mod outputs;
 mod path;
@@ -18,6 +20,8 @@ mod vfs;
 pub(crate) use atomic_dir::{AtomicDir, is_pending_dir};
 pub(crate) use atomic_file::AtomicFile;
 pub(crate) use block::{BlockReader, Blocks, BlocksWriter};
+#[cfg(test)]
+pub(crate) use cache::PageCache;
 pub(crate) use locked::LockedFile;
 pub(crate) use outputs::Unfinished;
 pub use outputs::{Outputs, Replaces};

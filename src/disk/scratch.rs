@@ -149,14 +149,22 @@ impl Store {
                     head[offset as usize..][..front.len()].copy_from_slice(front);
                     (bytes, offset) = (rest, *resident);
                 }
-                let write = |file: &File, at, piece| append_at(file, &bytes[piece], at, false);
+                let write = |file: &File, at, piece| self.append_at(file, &bytes[piece], at);
                 self.for_each_file(offset, bytes.len() as u64, write)
                     .map_err(|error| error.hint("--tmp names another place for scratch files"))?;
             }
-            Backing::Pending(file) => append_at(file, bytes, offset, true)?,
+            Backing::Pending(file) => self.append_at(file, bytes, offset)?,
             Backing::Named => unreachable!("a named store is finished"),
         }
         self.count_written(bytes.len() as u64);
+        Ok(())
+    }
+
+    fn append_at(&self, file: &File, bytes: &[u8], offset: u64) -> Result<()> {
+        file.write_all_at(bytes, offset)?;
+        let will_sync = matches!(self.backing, Backing::Pending(_));
+        let stays_cached = self.space.disk.cache.holds_scratch(self.space.used.load(Relaxed));
+        file.grew(offset..offset + bytes.len() as u64, will_sync, stays_cached);
         Ok(())
     }
 
@@ -254,12 +262,6 @@ impl Store {
                 Ok(())
             });
     }
-}
-
-fn append_at(file: &File, bytes: &[u8], offset: u64, will_sync: bool) -> Result<()> {
-    file.write_all_at(bytes, offset)?;
-    file.grew(offset..offset + bytes.len() as u64, will_sync);
-    Ok(())
 }
 
 impl Drop for Store {

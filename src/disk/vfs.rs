@@ -3,11 +3,13 @@
 
 use std::fs;
 use std::io::{self, IoSlice, Read, Write};
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, FileExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::cache::PageCache;
 use super::outputs::Outputs;
 use super::path::parent;
 use crate::lock::lock;
@@ -26,6 +28,8 @@ pub(crate) enum Op {
     Remove,
     /// Giving a stretch of a file back to the file system.
     Punch,
+    /// Dropping a stretch of a file from the page cache.
+    Evict,
 }
 
 impl Op {
@@ -33,7 +37,7 @@ impl Op {
         match self {
             Self::Open => "open",
             Self::Create | Self::Publish => "create",
-            Self::Read => "read",
+            Self::Read | Self::Evict => "read",
             Self::Write | Self::Punch => "write",
             Self::Sync => "sync",
             Self::Remove => "remove",
@@ -50,6 +54,7 @@ pub(crate) struct Disk {
     /// Temporary names that must not outlive the process.
     unfinished: Arc<Mutex<Vec<PathBuf>>>,
     pub outputs: Outputs,
+    pub cache: PageCache,
     /// Whether other accounts work on the same checkpoint, as a cluster's executors may.
     pub is_shared: bool,
 }
@@ -237,6 +242,14 @@ impl File {
     pub(super) fn punch_hole(&self, offset: u64, len: u64) -> bool {
         let punch = || platform::punch_hole(&self.file, offset, len);
         self.disk.run(Op::Punch, &self.path, punch).is_ok()
+    }
+
+    /// Drops what is on the disk of `stretch` from the page cache, and starts writing the rest.
+    pub fn evict(&self, stretch: Range<u64>) {
+        let _ = self.disk.run(Op::Evict, &self.path, || {
+            platform::evict(&self.file, stretch.start, stretch.end - stretch.start);
+            Ok(())
+        });
     }
 
     pub fn sync(&self) -> Result<()> {

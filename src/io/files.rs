@@ -183,7 +183,12 @@ impl Files {
         unread: Range<u64>,
     ) -> Result<impl Read + Send + use<>> {
         let file = self.disk.open(&entry.path).or_else(|error| entry.checked(|| Err(error)))?;
-        Ok(Part { file, entry: entry.clone(), unread })
+        Ok(Part { file, entry: entry.clone(), unread, stays_cached: self.stay_cached() })
+    }
+
+    /// Whether the page cache has room for all the files.
+    pub(super) fn stay_cached(&self) -> bool {
+        self.disk.cache.holds_input(self.bytes.unwrap_or(0))
     }
 
     /// A file's bytes, and their compression.
@@ -227,13 +232,17 @@ struct Part {
     file: File,
     entry: Arc<Entry>,
     unread: Range<u64>,
+    stays_cached: bool,
 }
 
 impl Read for Part {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Self { file, entry, unread } = self;
+        let Self { file, entry, unread, stays_cached } = self;
         let len = (unread.end - unread.start).min(buffer.len() as u64) as usize;
         entry.checked(|| file.read_exact_at(&mut buffer[..len], unread.start))?;
+        if !*stays_cached {
+            file.drop_behind(unread.start..unread.start + len as u64);
+        }
         unread.start += len as u64;
         Ok(len)
     }

@@ -76,6 +76,9 @@ impl Files {
         let is_first = range.start == body.start;
         let (place, oversized) = entry.checked(|| {
             let file = self.disk.open(&entry.path)?;
+            if !self.stay_cached() {
+                file.drop_behind(range.clone());
+            }
             if let Some(Framing::Lines { terminator }) = entry.framing() {
                 return cut::by_offset(&file, body, range, terminator, self.rules.step, chunk);
             }

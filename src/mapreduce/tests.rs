@@ -1,14 +1,16 @@
 //! The engine against a model that sorts in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::disk::{Disk, Op, PageCache};
 use crate::io::Rules;
 use crate::sort::Sorter;
 use crate::{Budget, Result};
@@ -200,5 +202,36 @@ proptest! {
         let mut sorter = sorter.build().unwrap();
         pushed.iter().for_each(|(key, value)| sorter.push(key, value).unwrap());
         assert_eq!(sorter.finish().unwrap().into_iter().collect::<Result<Vec<_>>>().unwrap(), model);
+    }
+}
+
+#[test]
+fn only_data_that_would_flood_the_page_cache_is_dropped_from_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let (input, output) = (dir.path().join("input"), dir.path().join("output"));
+    let text = Vec::from_iter((0..80u8).map(|n| [vec![b'A' + n; 1 << 20], vec![b'\n']].concat()));
+    std::fs::write(&input, text.concat()).unwrap();
+    // The input, the runs and the output are 80 MiB each.
+    for (room, expected) in [(200, [false; 3]), (100, [false, true, true]), (70, [true; 3])] {
+        let evicted = Arc::new(Mutex::new(BTreeSet::new()));
+        let seen = evicted.clone();
+        let mut disk = Disk::watched(move |op, path| {
+            seen.lock().unwrap().extend((op == Op::Evict).then(|| path.to_owned()));
+            Ok(())
+        });
+        disk.cache = PageCache::with_room(room << 20);
+        let mut config = Config::new(Budget::new(32 << 20)).tmp(dir.path());
+        config.disk = disk;
+        let engine = config.build().unwrap();
+        let lines = Lines::open(&engine, [&input]).unwrap();
+        let sorted = Job::new(&engine).map_fn(&lines, |line, out| out.emit(line.data, &()));
+        let write = |key: Key<'_>, _: &mut Values<'_>, out: &mut Output<'_>| {
+            out.put(&key).and_then(|()| out.put(b"\n"))
+        };
+        sorted.unwrap().reduce_fn(write, engine.create(&output).unwrap()).unwrap();
+        assert!(std::fs::read(&output).unwrap() == text.concat());
+        let mut evicted = evicted.lock().unwrap();
+        let (input, output) = (evicted.remove(&input), evicted.remove(&output));
+        assert_eq!([input, output, !evicted.is_empty()], expected, "{room} MiB");
     }
 }

@@ -85,6 +85,10 @@ pub fn physical_memory() -> Option<usize> {
     usize::try_from(pages).ok()?.checked_mul(size.try_into().ok()?)
 }
 
+pub(crate) fn available_memory() -> Option<u64> {
+    None
+}
+
 /// The peak RSS. Some systems start this figure from the parent's.
 pub fn peak_rss() -> u64 {
     // SAFETY: zeros are a valid `rusage`, which the call fills.

@@ -82,7 +82,7 @@ impl Power {
                 }
                 return self.written.extend([path.to_owned()]);
             }
-            Op::Create | Op::Sync | Op::Publish | Op::Remove | Op::Punch => {}
+            Op::Create | Op::Sync | Op::Publish | Op::Remove | Op::Punch | Op::Evict => {}
         }
         let policies: [fn(&mut Random) -> bool; _] = [|_| false, |_| true, |it| it.below(2) == 0];
         let root = self.scan(&self.root.clone(), path).unwrap();

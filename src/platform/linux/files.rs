@@ -43,7 +43,7 @@ pub(crate) fn allocate(file: &File, offset: u64, len: u64) {
     }
 }
 
-/// Drops a stretch that is on the disk from the page cache.
+/// Drops what is on the disk of a stretch from the page cache, and starts writing the rest.
 pub(crate) fn evict(file: &File, offset: u64, len: u64) {
     let _ = fs::fadvise(file, offset, NonZeroU64::new(len), Advice::DontNeed);
 }

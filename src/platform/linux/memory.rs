@@ -71,6 +71,11 @@ pub fn physical_memory() -> Option<usize> {
     Some(limits.fold(ram as usize, usize::min))
 }
 
+/// The most that the page cache could hold for this process.
+pub(crate) fn available_memory() -> Option<u64> {
+    Some(kibibytes("/proc/meminfo", "MemAvailable:")?.min(physical_memory()? as u64))
+}
+
 fn cgroup_limit(root: &str, group: &str, file: &str) -> Option<usize> {
     let limit = |dir: &Path| {
         fs::read_to_string(Path::new(root).join(dir).join(file)).ok()?.trim().parse().ok()
