@@ -4,7 +4,7 @@
 //! Dropping it just behind each read or write also takes half of the kernel's time or less, since
 //! no pages have to be searched for and reclaimed.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use crate::platform;
@@ -20,6 +20,7 @@ pub(crate) struct PageCache(Arc<Account>);
 struct Account {
     room: OnceLock<u64>,
     output_bytes: AtomicU64,
+    scratch_has_overflowed: AtomicBool,
 }
 
 impl PageCache {
@@ -36,11 +37,15 @@ impl PageCache {
 
     /// Scratch space may take half of the cache. Says whether so many `bytes` in use are within that.
     pub(super) fn holds_scratch(&self, bytes: u64) -> bool {
-        self.holds_input(2 * bytes)
+        let holds = self.holds_input(2 * bytes);
+        self.0.scratch_has_overflowed.fetch_or(!holds, Relaxed);
+        holds
     }
 
-    /// The outputs may take the other half. Counts `bytes` more, and says whether they are within it.
+    /// The outputs may take the other half, unless their runs have outgrown theirs. Counts `bytes`
+    /// more, and says whether they are within that.
     pub(super) fn holds_output(&self, bytes: u64) -> bool {
-        self.holds_input(2 * (self.0.output_bytes.fetch_add(bytes, Relaxed) + bytes))
+        let all = self.0.output_bytes.fetch_add(bytes, Relaxed) + bytes;
+        self.holds_input(2 * all) && !self.0.scratch_has_overflowed.load(Relaxed)
     }
 }

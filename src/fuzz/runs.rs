@@ -60,7 +60,7 @@ pub(crate) fn merge_in_ranges(runs: &[Run]) -> Result<Vec<Record>> {
     let (mut records, mut from) = (Vec::new(), Vec::new());
     for range in 0.. {
         let to = splitter.next()?.filter(|_| range < 8).map(|(_, key)| key.to_vec());
-        let mut merge = Merge::range(runs, &seeker.seek(&from)?, &from, to.as_deref())?;
+        let mut merge = Merge::range(runs, &seeker.seek(&from)?, (&from, to.as_deref()), None)?;
         while let Some((key, value)) = merge.next()? {
             records.push((key.to_vec(), value.to_vec()));
         }

@@ -70,7 +70,7 @@ impl Workers {
 
 /// A merge that reports its progress by the megabyte, and stops with its workers.
 pub(super) struct WatchedMerge {
-    merge: Merge,
+    pub merge: Merge,
     workers: Workers,
     unreported: usize,
 }

@@ -39,10 +39,20 @@ impl Merge {
     }
 
     /// Merges the keys from `from` up to but not including `to`, reading each run from the block
-    /// that a [`Seeker`](super::Seeker) found for `from`.
-    pub fn range(runs: &[Run], blocks: &[u64], from: &[u8], to: Option<&[u8]>) -> Result<Self> {
+    /// that a [`Seeker`](super::Seeker) found for `from`. It takes over the buffers of an `earlier`
+    /// merge of the same runs, since fresh ones would cost a page fault for every 4 KiB.
+    pub fn range(
+        runs: &[Run],
+        blocks: &[u64],
+        (from, to): (&[u8], Option<&[u8]>),
+        earlier: Option<Self>,
+    ) -> Result<Self> {
         debug_assert!(runs.iter().all(|run| run.is_sorted));
-        let readers = runs.iter().zip(blocks).map(|(run, at)| RunReader::new(&run.records, *at));
+        let mut old = earlier.into_iter().flat_map(|it| it.readers.into_iter().skip(it.sentinels));
+        let readers = runs.iter().zip(blocks).map(|(run, &at)| match old.next() {
+            Some(reader) => reader.moved_to(&run.records, at),
+            None => RunReader::new(&run.records, at),
+        });
         Self::new(readers, &Keys::default(), from, to)
     }
 
@@ -67,10 +77,7 @@ impl Merge {
         };
         let mut winners = vec![nobody; 2 * runs.max(1)];
         for (run, reader) in merge.readers.iter_mut().enumerate() {
-            let mut found = reader.advance()?;
-            while found && run >= merge.sentinels && reader.key() < from {
-                found = reader.advance()?;
-            }
+            let found = reader.advance_to(if run < merge.sentinels { &[] } else { from })?;
             let code = if keys.comparator.is_some() { UNKNOWN } else { reader.code(0) };
             winners[runs + run] = Player { code: if found { code } else { ENDED }, run };
         }

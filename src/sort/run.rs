@@ -216,6 +216,26 @@ impl RunReader {
         Self { blocks: Some(blocks), buffer, len: 0, cursor: Cursor::default() }
     }
 
+    /// Starts again, at the block at `offset` of the same `blocks`.
+    pub fn moved_to(self, blocks: &Blocks, offset: u64) -> Self {
+        Self { blocks: Some(blocks.read_from(offset)), len: 0, cursor: Cursor::default(), ..self }
+    }
+
+    /// Moves on to the first record whose key is not less than `from`, and says whether there is one.
+    pub fn advance_to(&mut self, from: &[u8]) -> Result<bool> {
+        // How much the last key shares with `from`. A key that shares more with it is less too.
+        let mut matched = usize::MAX;
+        while self.advance()? {
+            if self.shared() <= matched {
+                matched = code::common_prefix(self.key(), from);
+                if self.key().get(matched) >= from.get(matched) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// A run of the one record `key`.
     pub fn of_key(key: &[u8]) -> Self {
         let mut block = Vec::new();

@@ -13,7 +13,7 @@ use crate::mapreduce::workers::{WatchedMerge, Workers};
 
 /// Reduces the records of one range into a store.
 pub(super) type WriteRun<'a> =
-    &'a (dyn Fn(WatchedMerge, &KeyRange, &Arc<Store>) -> Result<FinishedTask> + Sync);
+    &'a (dyn Fn(&mut WatchedMerge, &KeyRange, &Arc<Store>) -> Result<FinishedTask> + Sync);
 
 impl ReducePhase<'_> {
     /// Reduces the partitions that start at `boundaries`, and returns a task for each range.
@@ -25,7 +25,7 @@ impl ReducePhase<'_> {
         let engine = &self.stage.engine;
         let (plan, _memory) = self.start(&boundaries)?;
         let reduce = |task: &Task, workers: &Workers, store: &Arc<Store>| {
-            write(self.merge(task, workers)?, &task.range, store)
+            self.merge(task, workers, |merge| write(merge, &task.range, store))
         };
         let finished = Mutex::new(Vec::new());
         if let Some(checkpoint) = engine.checkpoint() {

@@ -1,5 +1,6 @@
 //! What every reduce phase does: plan, cut the keys into ranges, and hand those out.
 
+use std::cell::Cell;
 use std::sync::Mutex;
 
 use super::ranges::{KeyRange, Ranges};
@@ -30,6 +31,8 @@ pub(super) struct ReducePhase<'a> {
 pub(super) struct Task {
     pub range: KeyRange,
     blocks: Vec<u64>,
+    /// The worker's last merge, for its buffers.
+    spare: Cell<Option<Merge>>,
 }
 
 impl ReducePhase<'_> {
@@ -121,22 +124,31 @@ impl ReducePhase<'_> {
             let range = range?;
             let blocks = range.from.as_ref().map_or(Ok(Vec::new()), |from| seeker.seek(from))?;
             reclaimer.iter().for_each(|it| it.open(range.number, &blocks));
-            Ok::<_, Error>(Task { range, blocks })
+            Ok::<_, Error>(Task { range, blocks, spare: Cell::default() })
         }));
         Workers::run(&self.stage.engine, workers, |workers, _| {
+            let spare = Cell::default();
             std::iter::from_fn(|| lock(&tasks).next()).try_for_each(|task| {
                 let task = task?;
+                task.spare.swap(&spare);
                 work(&task, workers)?;
+                task.spare.swap(&spare);
                 reclaimer.iter().for_each(|it| it.close(task.range.number));
                 Ok(())
             })
         })
     }
 
-    /// The records of a range.
-    pub fn merge(&self, Task { range, blocks }: &Task, workers: &Workers) -> Result<WatchedMerge> {
-        let from = range.from.as_deref().unwrap_or_default();
-        Ok(workers.watch(Merge::range(self.runs, blocks, from, range.to.as_deref())?))
+    /// Lends `reduce` the records of a range.
+    pub fn merge<T>(
+        &self,
+        Task { range, blocks, spare }: &Task,
+        workers: &Workers,
+        reduce: impl FnOnce(&mut WatchedMerge) -> Result<T>,
+    ) -> Result<T> {
+        let keys = (range.from.as_deref().unwrap_or_default(), range.to.as_deref());
+        let mut watched = workers.watch(Merge::range(self.runs, blocks, keys, spare.take())?);
+        reduce(&mut watched).inspect(|_| spare.set(Some(watched.merge)))
     }
 
     fn reclaimer(&self) -> Option<Reclaimer<'_>> {

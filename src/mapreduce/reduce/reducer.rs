@@ -159,7 +159,7 @@ impl<V> Values<'_, V> {
 /// Takes `reducer` through the records of one range.
 pub(super) fn reduce_range<K, V, O: ReducerOutput, R: Reducer<K, V, O>>(
     reducer: &mut R,
-    mut merge: WatchedMerge,
+    merge: &mut WatchedMerge,
     stage: &Stage,
     out: &mut O::Out<'_>,
 ) -> Result<()> {
@@ -172,7 +172,7 @@ pub(super) fn reduce_range<K, V, O: ReducerOutput, R: Reducer<K, V, O>>(
         let (key, _) = merge.current();
         (if R::UNGROUPED { &key[..width] } else { keys.group(key) }).clone_into(&mut group);
         let mut values = Values {
-            merge: &mut merge,
+            merge,
             group: (!R::UNGROUPED).then_some(&group),
             whole_key,
             secondary: group.len(),

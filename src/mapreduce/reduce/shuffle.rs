@@ -127,8 +127,9 @@ impl<K, V> Shuffle<K, V> {
         dir: OutputDir,
     ) -> Result<()> {
         let runs = &self.runs;
-        let reduce =
-            &|merge, out: &mut Output<'_>| reduce_range(&mut reducer(), merge, &runs.stage, out);
+        let reduce = &|merge: &mut _, out: &mut Output<'_>| {
+            reduce_range(&mut reducer(), merge, &runs.stage, out)
+        };
         PartsPhase { runs, reduce, independent: R::INDEPENDENT, grouped: !R::UNGROUPED }.run(dir)
     }
 
@@ -180,8 +181,9 @@ impl<K, V> Shuffle<K, V> {
         self.runs.pin();
         stage.engine.step(|step| {
             self.runs.reduce(step, R::INDEPENDENT, !R::UNGROUPED, |phase, boundaries| {
-                let reduce =
-                    &|merge, out: &mut Output<'_>| reduce_range(&mut reducer(), merge, stage, out);
+                let reduce = &|merge: &mut _, out: &mut Output<'_>| {
+                    reduce_range(&mut reducer(), merge, stage, out)
+                };
                 run(WritePhase { phase, reduce }, boundaries)
             })
         })

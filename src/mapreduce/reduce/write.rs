@@ -18,7 +18,7 @@ use crate::mapreduce::workers::{WatchedMerge, Workers};
 use crate::{OutputFile, Result};
 
 /// Takes a new reducer through the records of one range.
-pub(super) type Reduce<'a> = &'a (dyn Fn(WatchedMerge, &mut Output<'_>) -> Result<()> + Sync);
+pub(super) type Reduce<'a> = &'a (dyn Fn(&mut WatchedMerge, &mut Output<'_>) -> Result<()> + Sync);
 
 pub(super) struct WritePhase<'a> {
     pub phase: &'a ReducePhase<'a>,
@@ -149,7 +149,7 @@ impl WritePhase<'_> {
         sink: &mut PageSink<'_>,
     ) -> Result<(u64, Tally)> {
         let mut out = Output::new(sink, &task.range, self.phase.step);
-        (self.reduce)(self.phase.merge(task, workers)?, &mut out)?;
+        self.phase.merge(task, workers, |merge| (self.reduce)(merge, &mut out))?;
         out.finish()
     }
 
