@@ -10,7 +10,7 @@ use super::window::Window;
 use crate::Result;
 use crate::analysis::MAX_TERM_BYTES;
 use crate::codec::varint;
-use crate::jobs::terms::{BATCH, SortedTerms, TermTable, Words};
+use crate::jobs::terms::{BATCH, SortedTerms, TermTable, Words, scatter, to_cursors};
 use crate::memory::Array;
 use crate::platform::prefetch;
 
@@ -173,11 +173,8 @@ fn group<'a>(words: &[u32], ends: &mut [u32], places: &'a mut [u32]) -> &'a [u32
     let counted = || (0..).zip(words).filter(|&(_, &word)| word < EMPTY);
     ends.fill(0);
     counted().for_each(|(_, &word)| ends[word as usize] += 1);
-    let total = ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-    for (place, &word) in counted() {
-        places[ends[word as usize] as usize] = place;
-        ends[word as usize] += 1;
-    }
+    let total = to_cursors(ends, 0..ends.len() as u32);
+    scatter(counted().map(|(place, &word)| [word, place]), ends, places);
     &places[..total as usize]
 }
 

@@ -1,10 +1,11 @@
 //! Counts the n-grams of three words or more in a stretch, by sorting the places where they start.
 
-use super::order::{AHEAD, BREAK, Sorting, scatter, to_cursors};
+use super::order::{AHEAD, BREAK, Sorting};
 use super::run::GramRun;
 use super::slice::Slice;
 use crate::Result;
 use crate::jobs::terms::SortedTerms;
+use crate::jobs::terms::{scatter, to_cursors};
 use crate::platform::prefetch;
 
 /// Writes the n-grams of `slice`, and cuts it where the run outgrows `credit`, if that is given.
@@ -75,7 +76,7 @@ fn sort_starts<'a>(
             counts[words[place - 1] as usize] += 1;
             [words[place], starts[at]]
         };
-        scatter(starts.len(), item, cursors, spare);
+        scatter((0..starts.len()).map(item), cursors, spare);
         to_cursors(counts, spaced.iter().copied());
         (starts, spare, cursors, counts) = (spare, starts, counts, cursors);
     }

@@ -4,7 +4,6 @@
 
 use crate::analysis::MAX_TERM_BYTES;
 use crate::jobs::terms::SortedTerms;
-use crate::platform::prefetch;
 
 /// The number and the rank of the empty word, which no n-gram spans.
 pub(super) const BREAK: u32 = 0;
@@ -43,32 +42,4 @@ pub(super) fn spaced_order(terms: &SortedTerms<'_>, order: &mut [u32]) {
     }
     waiting.reverse();
     order[len..].copy_from_slice(&waiting);
-}
-
-/// Turns each word's count into the place where its items start, with the words in this `order`.
-pub(super) fn to_cursors(counts: &mut [u32], order: impl Iterator<Item = u32>) {
-    order.fold(0, |start, word| start + std::mem::replace(&mut counts[word as usize], start));
-}
-
-/// Writes the values of `len` items, each at its word's cursor. A batch takes its places, and asks
-/// for their cache lines, before it stores to any.
-#[inline(always)]
-pub(super) fn scatter(
-    len: usize,
-    mut item: impl FnMut(usize) -> [u32; 2],
-    cursors: &mut [u32],
-    out: &mut [u32],
-) {
-    let mut batch = [[0; 2]; 128];
-    for first in (0..len).step_by(batch.len()) {
-        let batch = &mut batch[..(len - first).min(128)];
-        for (at, slot) in (first..).zip(&mut *batch) {
-            let [word, value] = item(at);
-            let cursor = &mut cursors[word as usize];
-            *slot = [*cursor, value];
-            prefetch(out.as_ptr().wrapping_add(*cursor as usize));
-            *cursor += 1;
-        }
-        batch.iter().for_each(|&[place, value]| out[place as usize] = value);
-    }
 }

@@ -4,10 +4,10 @@
 //! sparse matrix, transposed twice. So nothing looks back at the text. Cursors go by the words'
 //! numbers, which keep those of the common words together in the cache.
 
-use super::order::{AHEAD, BREAK, Sorting, scatter, to_cursors};
+use super::order::{AHEAD, BREAK, Sorting};
 use super::run::GramRun;
 use crate::Result;
-use crate::jobs::terms::MARK;
+use crate::jobs::terms::{MARK, scatter, to_cursors};
 
 #[inline(never)]
 pub(super) fn write(sorting: Sorting<'_>, run: &mut GramRun) -> Result<()> {
@@ -22,14 +22,14 @@ pub(super) fn write(sorting: Sorting<'_>, run: &mut GramRun) -> Result<()> {
     // The first word is a break, so it does no harm that it follows the last.
     let mut before = words[words.len() - 1];
     let preceded = |at: usize| [words[at], std::mem::replace(&mut before, words[at])];
-    scatter(words.len(), preceded, seconds, spare);
+    scatter((0..words.len()).map(preceded), seconds, spare);
     mark_lists(spare, seconds);
     let mut rank = 0;
     let followed = |at: usize| {
         rank += spare[at] / MARK;
         [spare[at] % MARK, rank]
     };
-    scatter(words.len(), followed, firsts, words);
+    scatter((0..words.len()).map(followed), firsts, words);
     mark_lists(words, firsts);
     write_lists(&words[firsts[BREAK as usize] as usize..], &spaced[1..], spare, run)
 }

@@ -14,9 +14,8 @@ use super::piece::{CAPACITY, Piece};
 use super::span::{self, SPAN, Span};
 use crate::Result;
 use crate::analysis::Terms;
-use crate::jobs::terms::{BATCH, MARK, TermNumbers, TermTable};
+use crate::jobs::terms::{BATCH, MARK, TermNumbers, TermTable, scatter, to_cursors};
 use crate::memory::{Arena, Array};
-use crate::platform::prefetch;
 
 /// Marks the term number that starts a span.
 const FIRST: u32 = MARK;
@@ -143,11 +142,8 @@ impl Inverter {
         for &number in &*numbers {
             cursors[(number & !FIRST) as usize] += 1;
         }
-        let mut total = 0;
-        for (_, number) in terms.iter(cursors.as_ptr()) {
-            total += std::mem::replace(&mut cursors[number as usize], total);
-        }
-        scatter(numbers, cursors, occurrences);
+        to_cursors(cursors, terms.iter(cursors.as_ptr()).map(|(_, number)| number));
+        group(numbers, cursors, occurrences);
 
         // Where each term's occurrences end, in the place of the numbers.
         let ends = &mut numbers[..cursors.len()];
@@ -176,23 +172,13 @@ impl Inverter {
 }
 
 /// Writes each position's occurrence at its term's cursor.
-///
-/// A store whose address waits on a cache miss can hold up every load behind it. So each batch takes
-/// its places first, and asks for their cache lines, before it stores to any.
 #[inline(never)]
-fn scatter(numbers: &[u32], cursors: &mut [u32], occurrences: &mut [u32]) {
-    let (mut occurrence, mut places) = (u32::MAX, [0; 128]);
-    for batch in numbers.chunks(places.len()) {
-        for (place, &number) in places.iter_mut().zip(batch) {
-            let cursor = &mut cursors[(number & !FIRST) as usize];
-            *place = *cursor;
-            *cursor += 1;
-            prefetch(occurrences.as_ptr().wrapping_add(*place as usize));
-        }
-        for (&place, &number) in places.iter().zip(batch) {
-            let rest_of_span = if number & FIRST == 0 { 0 } else { SPAN - 1 };
-            occurrence = (occurrence | rest_of_span).wrapping_add(1);
-            occurrences[place as usize] = occurrence;
-        }
-    }
+fn group(numbers: &[u32], cursors: &mut [u32], occurrences: &mut [u32]) {
+    let mut occurrence = u32::MAX;
+    let item = move |&number: &u32| {
+        let rest_of_span = if number & FIRST == 0 { 0 } else { SPAN - 1 };
+        occurrence = (occurrence | rest_of_span).wrapping_add(1);
+        [number & !FIRST, occurrence]
+    };
+    scatter(numbers.iter().map(item), cursors, occurrences);
 }

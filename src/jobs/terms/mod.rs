@@ -1,5 +1,6 @@
 //! What the jobs that gather terms in their mappers share.
 
+mod counting_sort;
 mod counts;
 mod numbers;
 mod recent;
@@ -11,6 +12,7 @@ mod table;
 mod tests;
 mod words;
 
+pub(super) use counting_sort::{scatter, to_cursors};
 pub(super) use counts::TermCounts;
 pub(super) use numbers::{MARK, TermNumbers};
 pub(super) use reports::{garbled, place, report_dropped};
