@@ -115,14 +115,18 @@ fn scalar(tag: u8, mut payload: &[u8], out: &mut Vec<u8>) -> PyResult<()> {
 
 /// The string that is the whole of `key`.
 pub fn decode_string<'py>(py: Python<'py>, key: &[u8]) -> PyResult<Bound<'py, PyAny>> {
-    let (mut payload, mut utf8) = (&key[1..key.len() - 1], Vec::with_capacity(key.len()));
+    let (mut payload, mut utf8) = (&key[1..key.len() - 1], Vec::new());
     while let Some(at) = memchr::memchr(1, payload) {
         utf8.extend(&payload[..at]);
         utf8.push(payload[at + 1] - 1);
         payload = &payload[at + 2..];
     }
-    utf8.extend(payload);
-    text::decode(py, &utf8, "surrogatepass")
+    // Most strings have no escapes, and a copy of a large one counts against the cap.
+    if !utf8.is_empty() {
+        utf8.extend(payload);
+        payload = &utf8;
+    }
+    text::decode(py, payload, "surrogatepass")
 }
 
 pub fn invert(key: &mut [u8]) {

@@ -18,6 +18,7 @@ const EXPANSION: usize = 16;
 
 /// Appends a pair to a batch.
 pub fn put(key: &[u8], value: &[u8], batch: &mut Vec<u8>) {
+    batch.reserve(8 + key.len() + value.len());
     batch.extend([key, value].map(|it| (it.len() as u32).to_le_bytes()).as_flattened());
     batch.extend(key);
     batch.extend(value);

@@ -69,6 +69,8 @@ impl Sorter {
     #[new]
     fn new(py: Python<'_>, cap: usize, tmp: PathBuf, compress: bool) -> PyResult<Self> {
         let builder = sort::Sorter::builder().memory(cap / CAP_DIVISOR).tmp(tmp).compress(compress);
+        // An item is copied more often on its way in than out, so the buffer leaves some room.
+        let builder = builder.limits(cap / 4, usize::MAX);
         // There is no thread yet, since mappers' processes are still to be forked.
         let sorter = builder.build().map_err(|error| exception(py, &error, CAP_DIVISOR))?;
         Ok(Self {
@@ -100,17 +102,14 @@ impl Sorter {
 
     /// The next items of `sort_pairs`, or none at the end.
     fn items<'py>(&mut self, py: Python<'py>, reverse: bool) -> PyResult<Bound<'py, PyList>> {
-        let (batch, codec, items) = (self.read(py)?, ValueCodec::new(py)?, PyList::empty(py));
-        let (mut batch, mut key) = (&batch[..], Vec::new());
+        let (batch, codec, items) =
+            (self.read(py, reverse)?, ValueCodec::new(py)?, PyList::empty(py));
+        let mut batch = &batch[..];
         while !batch.is_empty() {
-            let (stored, mut value) = pairs::next(&mut batch)?;
-            stored.clone_into(&mut key);
-            if reverse {
-                key::invert(&mut key);
-            }
-            key::check_comparable(py, &self.previous, &key)?;
-            items.append(codec.decode(&mut value, &key)?)?;
-            std::mem::swap(&mut key, &mut self.previous);
+            let (key, mut value) = pairs::next(&mut batch)?;
+            key::check_comparable(py, &self.previous, key)?;
+            key.clone_into(&mut self.previous);
+            items.append(codec.decode(&mut value, key)?)?;
         }
         Ok(items)
     }
@@ -118,7 +117,8 @@ impl Sorter {
     /// The next pairs of `map_pairs` as `(group's number, key, values)`, or none at the end. The last
     /// group may go on in the next call.
     fn groups<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let (batch, codec, groups) = (self.read(py)?, ValueCodec::new(py)?, PyList::empty(py));
+        let (batch, codec, groups) =
+            (self.read(py, false)?, ValueCodec::new(py)?, PyList::empty(py));
         let (mut batch, mut values) = (&batch[..], PyList::empty(py));
         while !batch.is_empty() {
             let (key, mut value) = pairs::next(&mut batch)?;
@@ -146,7 +146,8 @@ impl Sorter {
 }
 
 impl Sorter {
-    fn read(&mut self, py: Python<'_>) -> PyResult<Vec<u8>> {
+    /// The next pairs, with keys as they were before they were `inverted`.
+    fn read(&mut self, py: Python<'_>, inverted: bool) -> PyResult<Vec<u8>> {
         py.check_signals()?;
         let sorted = self.sorted.as_mut().and_then(|it| it.get_mut().ok()).ok_or_else(closed)?;
         let read = || {
@@ -155,6 +156,10 @@ impl Sorter {
                 && let Some((key, value)) = sorted.next()?
             {
                 pairs::put(key, value, &mut batch);
+                if inverted {
+                    let end = batch.len() - value.len();
+                    key::invert(&mut batch[end - key.len()..end]);
+                }
             }
             Ok(batch)
         };

@@ -40,15 +40,19 @@ def is_running(pid):
         return False
 
 
-@pytest.mark.parametrize("call", ["build", "sorted", "map_reduce"])
-def test_ten_times_mem_adds_at_most_mem(python, call):
+@pytest.mark.parametrize(
+    ("call", "size"),
+    [(CALLS[call], 2000) for call in ("build", "sorted", "map_reduce")]
+    + [("sum(1 for _ in mr.sorted(source, mem='16M'))", (1 << 20) - 100)],
+)
+def test_ten_times_mem_adds_at_most_mem(python, call, size):
     script = f"""
         import operator, re
         def kibibytes(name):
             return int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
-        source = (f"{{n * 7919 % 100_003}} " + " " * 2000 for n in range(84_000))
+        source = (f"{{n * 7919 % 100_003}} " + " " * {size} for n in range({168_000_000 // size}))
         before = kibibytes("VmRSS")
-        {CALLS[call]}
+        {call}
         print(kibibytes("VmHWM") - before)
     """
     assert 0 < int(python(script).communicate()[0]) <= 16 << 10

@@ -100,8 +100,10 @@ impl SorterBuilder {
         Self { scratch: Some(scratch), ..self }
     }
 
-    #[cfg(test)]
-    pub(crate) fn limits(self, buffer_limit: usize, fan_in_limit: usize) -> Self {
+    /// Spills at `buffer_limit` bytes, and merges `fan_in_limit` runs at a time, even if there is
+    /// memory for more.
+    #[doc(hidden)]
+    pub fn limits(self, buffer_limit: usize, fan_in_limit: usize) -> Self {
         Self { buffer_limit, fan_in_limit, ..self }
     }
 
