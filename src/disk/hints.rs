@@ -25,11 +25,12 @@ impl File {
         }
     }
 
-    /// To be called as `stretch` is read, if the page cache has no room for the file.
-    pub fn drop_behind(&self, stretch: Range<u64>) {
+    /// To be called once `stretch` of its `len` bytes is read, if the page cache has no room for them.
+    pub fn drop_behind(&self, stretch: Range<u64>, len: u64) {
         let behind = |offset: u64| (offset / STEP).saturating_sub(STEPS_IN_FLIGHT) * STEP;
-        if behind(stretch.start) < behind(stretch.end) {
-            self.evict(behind(stretch.start)..behind(stretch.end));
+        let end = if stretch.end == len { len } else { behind(stretch.end) };
+        if behind(stretch.start) < end && !stretch.is_empty() {
+            self.evict(behind(stretch.start)..end);
         }
     }
 

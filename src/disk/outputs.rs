@@ -128,6 +128,11 @@ impl Outputs {
         }
     }
 
+    /// Whether an output is one of the inputs, which must then be read before it is written.
+    pub(crate) fn any_is_input(&self) -> bool {
+        !lock(&self.replaced_inputs).is_empty()
+    }
+
     /// Refuses to replace the file at `path` if it is an input that has been written to since it
     /// was read, because what was written would be lost.
     pub(super) fn check_replaceable(&self, path: &Path) -> Result<()> {

@@ -137,7 +137,7 @@ pub(crate) enum StrayQuote {
 
 /// Whether each quote of `row` opens a cell, ends one or is doubled. This looks only at the quotes.
 #[inline]
-fn quotes_enclose_cells(row: &[u8], separator: u8) -> bool {
+pub(crate) fn quotes_enclose_cells(row: &[u8], separator: u8) -> bool {
     let mut is_open = false;
     let is_in_place = |at: usize| {
         is_open = !is_open;

@@ -241,7 +241,7 @@ impl Read for Part {
         let len = (unread.end - unread.start).min(buffer.len() as u64) as usize;
         entry.checked(|| file.read_exact_at(&mut buffer[..len], unread.start))?;
         if !*stays_cached {
-            file.drop_behind(unread.start..unread.start + len as u64);
+            file.drop_behind(unread.start..unread.start + len as u64, unread.end);
         }
         unread.start += len as u64;
         Ok(len)

@@ -76,14 +76,17 @@ impl Files {
         let is_first = range.start == body.start;
         let (place, oversized) = entry.checked(|| {
             let file = self.disk.open(&entry.path)?;
+            let (stretch, len) = (range.clone(), body.end);
+            let cut = if let Some(Framing::Lines { terminator }) = entry.framing() {
+                cut::by_offset(&file, body, range, terminator, self.rules.step, chunk)?
+            } else {
+                file.read_exact_at(chunk.grow((range.end - range.start) as usize)?, range.start)?;
+                (Place { offset: range.start, line: None }, None)
+            };
             if !self.stay_cached() {
-                file.drop_behind(range.clone());
+                file.drop_behind(stretch, len);
             }
-            if let Some(Framing::Lines { terminator }) = entry.framing() {
-                return cut::by_offset(&file, body, range, terminator, self.rules.step, chunk);
-            }
-            file.read_exact_at(chunk.grow((range.end - range.start) as usize)?, range.start)?;
-            Ok((Place { offset: range.start, line: None }, None))
+            Ok(cut)
         })?;
         let origin = Origin { entry, place, number: 0, is_first, oversized, spooled: None };
         match oversized {

@@ -138,4 +138,7 @@ fn a_slip_neither_empties_the_index_nor_cuts_a_document_into_lines() {
     dir.assert_refused("add i notes/a.md", "is the one document \"a.md\"");
     assert_eq!(dir.out("add i notes/a.md --format lines"), "2 added, 1 replaced\n");
     assert_eq!(dir.out("add i notes/a.md"), "2 added, 2 replaced\n");
+    dir.write("0", "lark\n");
+    dir.run("add i 0");
+    assert_eq!(dir.out("add i 0"), "1 added, 1 replaced\n");
 }

@@ -223,7 +223,7 @@ fn a_title_and_a_repeated_header_are_left_out_with_a_warning() {
 
 #[test]
 fn a_doubtful_first_row_gets_a_warning() {
-    let seen = read_file("a.tsv", "id\tabstract\n1\ta\n", &Options::default()).unwrap();
+    let seen = read_file("a.tsv", "id\tthe abstract\n1\ta\n", &Options::default()).unwrap();
     assert_eq!(seen.ids(), ["id", "1"]);
     assert_has(seen.warnings, &["look like a header", "--text-field"]);
     let seen = read_file("a.tsv", "\"1\"\t\"a\"\n", &Options::default()).unwrap();

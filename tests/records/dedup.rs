@@ -255,3 +255,15 @@ fn a_word_in_place_of_a_number_loses_both_ways() {
     assert_eq!(dir.run("dedup in.csv --keep max:score"), "score,text\n12,owl\n");
     assert_eq!(dir.run("dedup in.csv --keep min:score"), "score,text\n3,owl\n");
 }
+
+#[test]
+fn an_input_is_read_before_the_result_is_appended_to_it() {
+    let text = String::from_iter((0..3000).map(|n| format!("{n:1000}\n")));
+    let dir = Dir::with(&[("in.txt", &text)]);
+    let appended = std::fs::File::options().append(true).open(dir.path("in.txt")).unwrap();
+    let mut dedup = std::process::Command::new(env!("CARGO_BIN_EXE_extsort-mr"));
+    assert!(
+        dedup.arg("dedup").arg(dir.path("in.txt")).stdout(appended).status().unwrap().success()
+    );
+    assert!(dir.read("in.txt") == text.repeat(2));
+}

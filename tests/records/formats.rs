@@ -117,6 +117,10 @@ fn no_header_makes_the_first_row_a_record() {
         ("in.tsv", "pear\tgreen\napple\tred\n"),
         ("in.csv", "pear,\"green, \"\"ripe\"\"\"\r\napple,\"red\nround\"\r\n"),
         ("wide.csv", "1,owl,x\n2,owl,y\n"),
+        ("named.tsv", "id\tabstract\n1\towl\n"),
+        ("tabs.csv", "1\t\"red, green, blue\"\n2\t\"cat, dog, owl\"\n"),
+        ("commas.csv", "1,a; b; c\n2,d\n"),
+        ("either.csv", "b;1,5;2,5\na;1,5;2,5\n"),
         ("torn.csv", "1,owl\n2,wren, lark\n"),
     ]);
     assert_eq!(dir.run("sort in.tsv --no-header --by 2:r"), "apple\tred\npear\tgreen\n");
@@ -131,7 +135,13 @@ fn no_header_makes_the_first_row_a_record() {
         "green\tpear\nred\tapple\nripe\tpear\nround\tapple\n"
     );
     assert_eq!(dir.run("dedup wide.csv --no-header --text-field 2"), "1,owl,x\n");
+    assert_eq!(dir.run("count tabs.csv --no-header").lines().count(), 6);
+    assert_eq!(dir.run("count commas.csv --no-header").lines().count(), 4);
 
+    dir.refuses("count named.tsv", &["\"abstract\"", "--text-field"]);
+    assert_eq!(dir.run("count named.tsv --text-field 2"), "owl\t1\n");
+    assert_eq!(dir.run("count named.tsv --no-header"), "abstract\t1\nowl\t1\n");
+    dir.refuses("shuffle either.csv --no-header", &["may be ',' or ';'"]);
     dir.refuses("count wide.csv --no-header", &["--text-field"]);
     dir.refuses("sort wide.csv --no-header --by 4", &["no column 4"]);
     dir.refuses("sort in.tsv --no-header --by colour", &["the number of the column"]);

@@ -2,67 +2,23 @@
 
 use std::cmp::Reverse;
 
+use super::headless;
 use super::spec::Head;
-use super::table_shape::{Doubt, Further, MAX_COLUMNS, Shape, values};
-use super::wanted::{self, ID_NAMES, TEXT_NAMES, Wanted};
+use super::table_shape::{Doubt, Further, MAX_COLUMNS, Shape};
+use super::top_rows::{Row, SEPARATORS, names, quoted, rows, separator};
+use super::wanted::{self, ID_NAMES, TEXT_NAMES};
 use crate::io::entry::{Layout, Unit};
 use crate::io::field::{column_number, list, same_name};
-use crate::io::framing::{Framing, without_bom};
-
-/// The separators of CSV files, likeliest first.
-const SEPARATORS: [u8; 4] = *b",;\t|";
+use crate::io::framing::Framing;
 
 /// How many rows from the top the header may be.
 const SEARCHED_ROWS: usize = 20;
-
-struct Row<'a> {
-    bytes: &'a [u8],
-    end: usize,
-    cells: Vec<String>,
-}
-
-impl Row<'_> {
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
-    }
-
-    fn has<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> bool {
-        names.into_iter().any(|name| self.cells.iter().any(|cell| same_name(cell, name)))
-    }
-
-    fn has_usual_names(&self) -> bool {
-        self.has(ID_NAMES) && self.has(TEXT_NAMES)
-    }
-
-    /// Whether it names the fields that the job has named.
-    fn has_wanted(&self, wanted: &Wanted) -> bool {
-        wanted.choose(&self.cells).is_ok() && (wanted.needs_text || self.has(names(wanted)))
-    }
-
-    /// Whether each cell could be the name of a column.
-    fn has_only_names(&self) -> bool {
-        let is_name = |cell: &String| {
-            cell.len() <= 40 && cell.trim().starts_with(|c: char| c.is_alphabetic() || c == '_')
-        };
-        // pandas leaves the column of its index without a name.
-        self.cells.iter().skip(usize::from(self.cells[0].is_empty())).all(is_name)
-    }
-}
-
-/// The fields that the user named other than by number.
-fn names(wanted: &Wanted) -> impl Iterator<Item = &str> {
-    wanted.named().filter(|name| column_number(name).is_none())
-}
-
-fn quoted(separator: u8) -> Framing {
-    Framing::Csv { separator, terminator: b'\n' }
-}
 
 /// How a TSV file starts.
 pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
     let (wanted, framing) = (head.wanted, head.lines());
     if wanted.no_header {
-        return check_unnamed(wanted).and_then(|()| headless(head, None));
+        return headless::check_unnamed(wanted).and_then(|()| headless::tsv(head, None));
     }
     let by_name = names(wanted).next().is_some();
     let is_header = |row: &Row| row.has_usual_names() || (by_name && row.has_wanted(wanted));
@@ -73,8 +29,11 @@ pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
         }
     }
     let Some(first) = rows(head, framing).next() else {
-        return if head.is_all { Ok(Layout::default()) } else { headless(head, None) };
+        return if head.is_all { Ok(Layout::default()) } else { headless::tsv(head, None) };
     };
+    if first.has_only_names() && first.starts_with_id_name() {
+        return start(head, &first, framing, false);
+    }
     let columns = Columns::below(head, &first);
     let has_title = first.has_only_names() && columns.numbers.contains(&true);
     if !wanted.needs_text {
@@ -103,7 +62,7 @@ pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
         _ => (first.has(ID_NAMES) || first.has(TEXT_NAMES) || has_title)
             .then_some(Doubt::HeaderTakenAsDocument),
     };
-    headless(head, doubt)
+    headless::tsv(head, doubt)
 }
 
 /// What the columns hold in the rows below the first.
@@ -146,67 +105,16 @@ impl Columns {
     }
 }
 
-/// The layout of a TSV file without a header, whose fields are `id` and `text`, or numbers.
-fn headless(head: &Head, doubt: Option<Doubt>) -> Result<Layout, String> {
-    let wanted = head.wanted;
-    let id = wanted.id.as_deref().and_then(column_number).unwrap_or(0);
-    let last_text = wanted.text.iter().filter_map(|name| column_number(name)).max();
-    let (last, further) = match last_text {
-        None if id > 0 && wanted.needs_text => {
-            return Err("with the id in another column, give --text-field too".into());
-        }
-        None => {
-            (usize::from(wanted.needs_text), if id > 0 { Further::Cells } else { Further::Text })
-        }
-        Some(last) => (last, Further::Cells),
-    };
-    let (width, watches_quotes) = (last.max(id).saturating_add(1), !head.is_asked_for);
-    let shape = Shape { separator: None, width, further, watches_quotes, doubt };
-    Ok(Layout { unit: Unit::Framed(head.lines()), detail: pack(&shape)?, ..Layout::default() })
-}
-
-/// The layout of a CSV file without a header, whose rows are all as wide as the first.
-fn headless_csv(head: &Head, separator: u8) -> Result<Layout, String> {
-    let (wanted, framing) = (head.wanted, quoted(separator));
-    check_unnamed(wanted)?;
-    let width = match rows(head, framing).next() {
-        Some(first) => first.cells.len(),
-        None if head.is_all => return Ok(Layout::default()),
-        None => return Err(format!("its first {} KiB hold no whole row", Head::BYTES >> 10)),
-    };
-    let mut columns = wanted.named().filter_map(column_number);
-    if let Some(column) = columns.find(|&column| column >= width) {
-        return Err(format!(
-            "its first row has {width} cells, so there is no column {}",
-            column + 1
-        ));
-    } else if wanted.needs_text && wanted.text.is_empty() && (width != 2 || wanted.id.is_some()) {
-        return Err("say which column has the text, by its number, with --text-field".into());
-    } else if width > MAX_COLUMNS {
-        return Err(format!("a table may have at most {MAX_COLUMNS} columns"));
-    }
-    let shape = Shape { separator: Some(separator), width, ..Shape::default() };
-    Ok(Layout { unit: Unit::Framed(framing), detail: pack(&shape)?, ..Layout::default() })
-}
-
-/// Refuses a field that only a header could name.
-fn check_unnamed(wanted: &Wanted) -> Result<(), String> {
-    match names(wanted).find(|name| !same_name(name, "id") && !same_name(name, "text")) {
-        Some(name) => Err(format!("under --no-header, give the number of the column {name:?}")),
-        None => Ok(()),
-    }
-}
-
 /// How a CSV file starts.
 pub(super) fn csv(head: &Head) -> Result<Layout, String> {
     let wanted = head.wanted;
+    if wanted.no_header {
+        return headless::csv(head);
+    }
     // The separator that cuts the top rows into the most cells is tried first.
     let width = |separator| rows(head, quoted(separator)).next().map_or(0, |row| row.cells.len());
     let mut separators = SEPARATORS;
     separators.sort_by_key(|&separator| Reverse(width(separator)));
-    if wanted.no_header {
-        return headless_csv(head, separators[0]);
-    }
     for separator in separators {
         let is_header = |row: &Row| row.has_usual_names() || row.has_wanted(wanted);
         if let Some(layout) = find(head, quoted(separator), is_header)? {
@@ -267,27 +175,8 @@ fn start(head: &Head, row: &Row, framing: Framing, titled: bool) -> Result<Layou
         unit: Unit::Framed(framing),
         body: row.end as u64,
         numbered: wanted.needs_id && columns.id.is_none(),
-        detail: pack(&Shape { separator, width, further, watches_quotes, doubt })?,
+        detail: Shape { separator, width, further, watches_quotes, doubt }.pack()?,
         header: framing.strip(row.bytes).into(),
         ..Layout::default()
-    })
-}
-
-fn pack(shape: &Shape) -> Result<Vec<u8>, String> {
-    serde_json::to_vec(shape).map_err(|error| error.to_string())
-}
-
-fn separator(framing: Framing) -> Option<u8> {
-    if let Framing::Csv { separator, .. } = framing { Some(separator) } else { None }
-}
-
-/// The rows that are not blank.
-fn rows<'a>(head: &'a Head, framing: Framing) -> impl Iterator<Item = Row<'a>> {
-    let lines = head.whole_lines();
-    let mut end = lines.len() - without_bom(lines).len();
-    framing.split(&lines[end..]).filter_map(move |bytes| {
-        end += bytes.len();
-        let cells = || values(bytes, separator(framing));
-        (!framing.is_blank(bytes)).then(|| Row { bytes, end, cells: cells() })
     })
 }

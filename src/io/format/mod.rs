@@ -6,6 +6,7 @@ pub(crate) mod charset;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod header;
+mod headless;
 mod html;
 mod item;
 mod json;
@@ -20,6 +21,7 @@ mod spec;
 mod table;
 mod table_shape;
 mod tagged;
+mod top_rows;
 mod trec;
 pub(crate) mod wanted;
 

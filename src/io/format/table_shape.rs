@@ -22,6 +22,13 @@ pub(super) struct Shape {
     pub doubt: Option<Doubt>,
 }
 
+impl Shape {
+    /// The bytes for a layout's detail.
+    pub fn pack(&self) -> Result<Vec<u8>, String> {
+        serde_json::to_vec(self).map_err(|error| error.to_string())
+    }
+}
+
 /// What the cells beyond a table's width are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum Further {

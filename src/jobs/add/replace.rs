@@ -1,5 +1,6 @@
 //! Which old documents give way to those of an index's last segment.
 
+use std::ffi::OsStr;
 use std::ops::Range;
 
 use crate::corpus::InputFile;
@@ -33,7 +34,9 @@ pub(super) fn check_not_whole(index: &Index, path: &[u8], file: &InputFile<'_>) 
         }
         let id = index.document(segment.base() + u64::from(doc))?.id;
         // The id of a line or a record ends in `#` and a number, and a whole file's in its name.
-        if file.path.file_name().is_none_or(|name| !id.ends_with(name.as_encoded_bytes())) {
+        if id.rsplit(|&byte| byte == b'/').next()
+            != file.path.file_name().map(OsStr::as_encoded_bytes)
+        {
             return Ok(());
         }
         let (id, name) = (String::from_utf8_lossy(&id), file.path.display());

@@ -7,10 +7,10 @@ use std::io::Write;
 use std::sync::Mutex;
 
 use super::mapper::ByteMapper;
+use super::plan::DirectPlan;
 use super::worker::Worker;
 use crate::lock::lock;
 use crate::mapreduce::map::Schedule;
-use crate::mapreduce::plan::DirectPlan;
 use crate::mapreduce::reduce::{Joined, ReorderBuffer};
 use crate::mapreduce::stage::Stage;
 use crate::mapreduce::workers::Workers;

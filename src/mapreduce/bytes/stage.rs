@@ -3,11 +3,12 @@
 use super::direct::DirectPhase;
 use super::mapper::ByteMapper;
 use super::pieces::{PIECE_BYTES, Pieces};
+use super::plan::DirectPlan;
 use crate::Result;
 use crate::mapreduce::dataset::Dataset;
 use crate::mapreduce::map::map_phase;
 use crate::mapreduce::partition::Partitioning;
-use crate::mapreduce::plan::{DirectPlan, Resources};
+use crate::mapreduce::plan::Resources;
 use crate::mapreduce::reduce::{Demand, Shuffle};
 use crate::mapreduce::stage::Stage;
 use crate::mapreduce::{Input, Key, Output, Phase, Position, Target, Values};
@@ -30,9 +31,11 @@ impl<'a, I: Input, M: ByteMapper, F: Fn() -> Result<M> + Sync> MappedBytes<'a, I
     ) -> Result<Self> {
         let (engine, resources) = (&stage.engine, stage.engine.resources());
         let available = resources.available.saturating_sub(output.memory);
-        let fits =
-            DirectPlan::new(Resources { available, ..resources }, stage.demand(input)).is_ok();
-        if fits && output.parts.is_none() && engine.checkpoint().is_none() {
+        let plan = DirectPlan::new(Resources { available, ..resources }, stage.demand(input));
+        // Workers that take turns with several streams would decode only one at a time.
+        let suits = plan.is_ok_and(|plan| plan.splits.is_some() || input.splits() <= 1);
+        let must_wait = output.parts.is_some() || engine.outputs().any_is_input();
+        if suits && !must_wait && engine.checkpoint().is_none() {
             return Ok(Self { stage, input, mapper, pieces: None });
         }
         // Parts are cut between keys, so a small input needs many of those.
@@ -49,7 +52,9 @@ impl<'a, I: Input, M: ByteMapper, F: Fn() -> Result<M> + Sync> MappedBytes<'a, I
     pub fn write<'t>(self, out: impl Into<Target<'t>>) -> Result<()> {
         let (Self { stage, input, mapper, pieces }, out) = (self, out.into());
         let engine = &stage.engine;
-        match (pieces, out.demand().parts) {
+        // A reduce cuts parts, and lets a file grow in the checkpoint.
+        let reduced = out.demand().parts.or(out.is_resumable(engine).then_some(1));
+        match (pieces, reduced) {
             (None, _) => out.fill(|out| DirectPhase::run(&stage, input, mapper, out)),
             (Some(pieces), None) => out.fill(|out| {
                 let mut written = 0;
@@ -64,7 +69,7 @@ impl<'a, I: Input, M: ByteMapper, F: Fn() -> Result<M> + Sync> MappedBytes<'a, I
                 engine.record(|stats, _| stats.partition_bytes = vec![written]);
                 Ok(())
             }),
-            // The pieces are in order, so they need no sorting. The reduce only cuts them into parts.
+            // The pieces are in order, so they need no sorting.
             (Some(pieces), Some(parts)) => {
                 let (partitioning, settings) = (Partitioning::Sampled(parts), stage.settings);
                 let stage = Stage { partitioning, settings, ..Stage::new(engine) };

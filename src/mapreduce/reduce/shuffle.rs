@@ -96,8 +96,9 @@ impl<K, V> Shuffle<K, V> {
         out: impl Into<Target<'a>>,
     ) -> Result<()> {
         let Stage { engine, partitioning, .. } = &self.runs.stage;
-        let resumable = engine.checkpoint().filter(|it| it.role.is_none());
-        match (out.into(), resumable.filter(|_| partitioning.partitions() == 1)) {
+        let out = out.into();
+        let is_resumable = out.is_resumable(engine) && partitioning.partitions() == 1;
+        match (out, engine.checkpoint().filter(|_| is_resumable)) {
             (Target(Kind::File(mut file)), Some(checkpoint)) => {
                 file.reserve()?;
                 self.write(reducer, |phase, _| phase.run_resumable(checkpoint, *file))

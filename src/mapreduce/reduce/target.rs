@@ -56,6 +56,11 @@ impl Target<'_> {
         }
     }
 
+    /// Whether it is a file that can grow in the checkpoint of `engine`.
+    pub(in crate::mapreduce) fn is_resumable(&self, engine: &Engine) -> bool {
+        matches!(self.0, Kind::File(_)) && engine.checkpoint().is_some_and(|it| it.role.is_none())
+    }
+
     /// The directory, if it is one.
     pub(crate) fn dir(&mut self) -> Option<&mut OutputDir> {
         if let Kind::Parts(dir, _) = &mut self.0 { Some(dir) } else { None }

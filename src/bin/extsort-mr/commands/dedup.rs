@@ -74,6 +74,10 @@ impl Dedup {
         });
         let against = against.transpose()?;
         let summary = self.records.write(session, &corpus, |writer| {
+            // Standard output is known only now, and the job must learn if it is one of the inputs.
+            self.corpus
+                .inputs()
+                .try_for_each(|path| engine.outputs().check_input(path.as_ref()))?;
             dedup::run(engine, &corpus, against.as_ref(), &options, writer, removed)
         })?;
         let dedup::Summary { kept, removed, largest_group, .. } = summary;
