@@ -1,139 +1,19 @@
-//! What jobs run on: the cap, the threads and the scratch space, and the record of their work.
+//! What jobs run on: the cap, the threads and the scratch space.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::thread;
 
-use super::checkpoint::{Checkpoint, Lease, Leases, Role};
+use super::checkpoint::{Checkpoint, Lease, Leases};
+use super::config::Config;
 use super::plan::Resources;
 use super::progress::{Meter, Progress};
-use super::{Tally, Warning};
+use super::stats::Stats;
 use crate::disk::{AtomicDir, AtomicFile, Disk, Outputs, Scratch, SharedDir};
+use crate::io::Tally;
 use crate::io::output::{Dir, OutputDir, OutputFile};
 use crate::lock::lock;
 use crate::{Budget, Error, ErrorKind, Result, platform};
-
-type Notify = dyn Fn(&str) + Send + Sync;
-
-/// Builds an [`Engine`].
-#[derive(Clone)]
-pub struct Config {
-    pub(crate) budget: Budget,
-    pub(crate) threads: usize,
-    /// Never empty.
-    pub(crate) tmp: Vec<PathBuf>,
-    pub(crate) compress: bool,
-    pub(crate) checkpoint: Option<PathBuf>,
-    role: Option<Role>,
-    pub(crate) buffer_limit: usize,
-    pub(crate) fan_in_limit: usize,
-    pub(crate) disk: Disk,
-    notify: Option<Arc<Notify>>,
-    before_phase: fn(),
-}
-
-impl Config {
-    /// Work inside `budget`, on all the cores, with scratch space in `$TMPDIR` or else `/var/tmp`.
-    pub fn new(budget: Budget) -> Self {
-        Self {
-            budget,
-            threads: thread::available_parallelism().map_or(1, usize::from),
-            tmp: vec![crate::disk::default_scratch_dir()],
-            compress: false,
-            checkpoint: None,
-            role: None,
-            buffer_limit: usize::MAX,
-            fan_in_limit: usize::MAX,
-            disk: Disk::default(),
-            notify: None,
-            before_phase: || {},
-        }
-    }
-
-    /// Uses at most `threads` workers, and fewer if the cap is small.
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads: threads.max(1), ..self }
-    }
-
-    /// Keeps scratch files in `dir`.
-    pub fn tmp(self, dir: impl Into<PathBuf>) -> Self {
-        self.tmp_dirs([dir])
-    }
-
-    /// Spreads scratch files evenly over `dirs`, if there are any. Each should be on its own disk.
-    pub fn tmp_dirs(self, dirs: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        let tmp: Vec<_> = dirs.into_iter().map(Into::into).collect();
-        if tmp.is_empty() { self } else { Self { tmp, ..self } }
-    }
-
-    /// Whether runs are compressed with LZ4.
-    pub fn compress(self, compress: bool) -> Self {
-        Self { compress, ..self }
-    }
-
-    /// Keeps finished tasks in `dir`, where the same jobs, run again, continue from them.
-    /// [`Engine::finish`] empties it.
-    pub fn checkpoint(self, dir: impl Into<PathBuf>) -> Self {
-        Self { checkpoint: Some(dir.into()), ..self }
-    }
-
-    /// Takes one part in a job that a cluster runs, with `dir` on a file system that all share.
-    /// The job ends with [`ErrorKind::Paused`] when that part is done. A task has one thread.
-    #[doc(hidden)]
-    pub fn cluster(mut self, dir: impl Into<PathBuf>, role: Role) -> Self {
-        self.disk.is_shared = true;
-        Self { role: Some(role), threads: 1, ..self.checkpoint(dir) }
-    }
-
-    /// Starts with these outputs declared.
-    #[doc(hidden)]
-    pub fn outputs(mut self, outputs: Outputs) -> Self {
-        self.disk.outputs = outputs;
-        self
-    }
-
-    /// Spills a worker's buffer at `bytes` even if the cap allows more. It lets a test force many
-    /// runs out of little input.
-    #[doc(hidden)]
-    pub fn buffer_limit(self, bytes: usize) -> Self {
-        Self { buffer_limit: bytes, ..self }
-    }
-
-    /// Merges at most `runs` runs at a time, and at least two, even if the cap allows more.
-    pub fn fan_in_limit(self, runs: usize) -> Self {
-        Self { fan_in_limit: runs.max(2), ..self }
-    }
-
-    /// Calls `notify` with warnings that cannot wait for the end, such as a disk that will fill.
-    pub fn on_warning(self, notify: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { notify: Some(Arc::new(notify)), ..self }
-    }
-
-    /// Calls `hook` before each phase, when the code that the last one ran may leave the RSS.
-    #[doc(hidden)]
-    pub fn before_phase(self, hook: fn()) -> Self {
-        Self { before_phase: hook, ..self }
-    }
-
-    /// The engine. With a checkpoint, it takes the directory's lock.
-    pub fn build(self) -> Result<Engine> {
-        let scratch = Scratch::new(self.disk.clone(), &self.tmp, self.compress);
-        let open = |dir| Checkpoint::open(dir, self.role.clone(), &self.disk, &scratch);
-        Ok(Engine(Arc::new(Shared {
-            checkpoint: self.checkpoint.as_deref().map(open).transpose()?,
-            config: self,
-            scratch,
-            meter: Meter::default(),
-            steps: AtomicU32::new(0),
-            input_step: AtomicU32::new(0),
-            leases: Arc::default(),
-            cancelled: AtomicBool::new(false),
-            stats: Mutex::default(),
-        })))
-    }
-}
 
 /// Runs jobs, one stage after another. Clones are handles to the same engine, with which another
 /// thread can watch or cancel its work.
@@ -153,30 +33,23 @@ struct Shared {
     stats: Mutex<(Stats, Tally)>,
 }
 
-/// What an engine has done, over all its stages.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Stats {
-    /// The records that the first stage's mappers were given.
-    pub records: u64,
-    /// The bytes that the first stage read.
-    pub input_bytes: u64,
-    /// The bytes of input whose tasks were found finished in the checkpoint.
-    pub resumed_input_bytes: u64,
-    /// The sorted runs that the mappers made.
-    pub runs: u64,
-    /// The most times that a record was merged: 1 if each stage merged all its runs at once.
-    pub merge_passes: u32,
-    /// The bytes written to scratch space or the checkpoint.
-    pub spilled_bytes: u64,
-    /// The most bytes that were there at one time.
-    pub peak_scratch_bytes: u64,
-    /// The bytes that each partition of the last stage wrote.
-    pub partition_bytes: Vec<u64>,
-    /// The counters of inputs, mappers and reducers.
-    pub counters: BTreeMap<String, u64>,
-    /// What was skipped or repaired.
-    pub warnings: Vec<Warning>,
+impl Config {
+    /// The engine. With a checkpoint, it takes the directory's lock.
+    pub fn build(self) -> Result<Engine> {
+        let scratch = Scratch::new(self.disk.clone(), &self.tmp, self.compress);
+        let open = |dir| Checkpoint::open(dir, self.role.clone(), &self.disk, &scratch);
+        Ok(Engine(Arc::new(Shared {
+            checkpoint: self.checkpoint.as_deref().map(open).transpose()?,
+            config: self,
+            scratch,
+            meter: Meter::default(),
+            steps: AtomicU32::new(0),
+            input_step: AtomicU32::new(0),
+            leases: Arc::default(),
+            cancelled: AtomicBool::new(false),
+            stats: Mutex::default(),
+        })))
+    }
 }
 
 impl Engine {

@@ -34,6 +34,7 @@
 
 mod bytes;
 mod checkpoint;
+mod config;
 mod dataset;
 mod engine;
 mod host;
@@ -50,6 +51,7 @@ mod reduce;
 mod reread;
 mod slices;
 mod stage;
+mod stats;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -60,8 +62,9 @@ pub(crate) use bytes::ByteMapper;
 pub use checkpoint::Role;
 #[cfg(feature = "jobs")]
 pub(crate) use checkpoint::is_checkpoint_file;
+pub use config::Config;
 pub use dataset::{Cursor, Dataset};
-pub use engine::{Config, Engine, Stats};
+pub use engine::Engine;
 pub use job::Job;
 pub use key::Key;
 pub use lines::Lines;
@@ -71,6 +74,7 @@ pub use progress::{Phase, Progress};
 pub(crate) use reduce::Demand;
 pub use reduce::{Output, Reducer, ReducerOutput, Shuffle, Target, Values};
 pub use reread::Reread;
+pub use stats::Stats;
 pub use types::{Accepts, Holds, Untyped};
 
 pub(crate) use crate::io::{Batch, LEAST_ROOM, OversizeBuffer};
