@@ -191,7 +191,7 @@ class Command:
 
 def scratch_file(options: Mapping[str, Any]) -> IO[bytes]:
     """A file without a name."""
-    return tempfile.TemporaryFile(dir=_options.scratch({"tmp": options.get("tmp")}))
+    return tempfile.TemporaryFile(dir=_options.scratch({"tmp": options.get("tmp")})[0])
 
 
 def run(

@@ -15,7 +15,7 @@ Names: TypeAlias = str | Sequence[str]
 
 class Sorting(TypedDict, total=False):
     mem: Size | None
-    tmp: StrPath | None
+    tmp: StrPath | Sequence[StrPath] | None
     compress: bool
     quiet: bool
     progress: bool
@@ -129,7 +129,7 @@ _TYPES = {
 }
 _SWITCHES = {name for name, kind in _TYPES.items() if kind is bool} | {"sync", "numbered", "prefer_lines"}
 _PLURALS = {"globs", "text_fields", "fields", "keywords", "numbers", "keys", "weights"}
-_REPEATED = _PLURALS | {"by", "against"}
+_REPEATED = _PLURALS | {"by", "against", "tmp"}
 
 
 def flag(keyword: str) -> str:
@@ -203,6 +203,6 @@ def threads(count: int | None) -> int:
     return min(count, 1024)
 
 
-def scratch(options: Sorting) -> StrPath:
+def scratch(options: Sorting) -> list[StrPath]:
     """Where scratch files go. As in the command, that is not /tmp, which often lies in memory."""
-    return options.get("tmp") or os.environ.get("TMPDIR") or "/var/tmp"
+    return listed(options.get("tmp")) or [os.environ.get("TMPDIR") or "/var/tmp"]

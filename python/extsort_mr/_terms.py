@@ -48,7 +48,7 @@ def cooccur(source: Source, **options: Unpack[_options.Cooccur]) -> tuple[Any, l
     except ImportError as error:
         raise ImportError("cooccur() returns a SciPy matrix: pip install scipy") from error
 
-    scratch = _options.scratch(options)
+    scratch = _options.scratch(options)[0]
     with tempfile.TemporaryDirectory(prefix="extsort-mr-", dir=scratch) as folder, scratch_file(options) as file:
         vocabulary = options.get("save_vocab") or os.path.join(folder, "vocabulary.txt")
         run_on(source, "cooccur", {**options, "to": "glove", "save_vocab": vocabulary}, stdout=file)

@@ -67,8 +67,9 @@ pub struct Sorter {
 #[pymethods]
 impl Sorter {
     #[new]
-    fn new(py: Python<'_>, cap: usize, tmp: PathBuf, compress: bool) -> PyResult<Self> {
-        let builder = sort::Sorter::builder().memory(cap / CAP_DIVISOR).tmp(tmp).compress(compress);
+    fn new(py: Python<'_>, cap: usize, tmp: Vec<PathBuf>, compress: bool) -> PyResult<Self> {
+        let builder =
+            sort::Sorter::builder().memory(cap / CAP_DIVISOR).tmp_dirs(tmp).compress(compress);
         // An item is copied more often on its way in than out, so the buffer leaves some room.
         let builder = builder.limits(cap / 4, usize::MAX);
         // There is no thread yet, since mappers' processes are still to be forked.

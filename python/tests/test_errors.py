@@ -51,6 +51,8 @@ def nested(depth, copies=1):
         (lambda: mr.sorted([object()]), TypeError, "not of object"),
         (lambda: mr.sorted([nested(1000)]), ValueError, "at most 100 deep"),
         (lambda: mr.sorted(range(10**6), mem="16M", tmp="nowhere"), FileNotFoundError, "nowhere"),
+        (lambda: mr.sorted(["owl" * 999] * 9999, mem="16M", tmp=[".", "nowhere"]), FileNotFoundError, "nowhere"),
+        (lambda: mr.shuffle(["owl" * 999] * 9999, "o.jsonl", mem="16M", tmp=[".", "x9"]), FileNotFoundError, "x9"),
         (lambda: mr.count(["owl"], n=0), ValueError, "from 1 to 64"),
         (lambda: mr.dedup(["owl"], "a.jsonl", bands=3), ValueError, "near"),
     ],

@@ -12,7 +12,6 @@ use super::{
 };
 use crate::codec::Encode;
 use crate::disk::{Disk, Scratch, Store, default_scratch_dir};
-
 use crate::memory::{LARGEST_PAIR, Share};
 use crate::{Budget, Error, Reservation, Result};
 
@@ -47,7 +46,8 @@ pub struct Sorter {
 pub struct SorterBuilder {
     memory: usize,
     budget: Option<Budget>,
-    tmp: PathBuf,
+    /// Never empty.
+    tmp: Vec<PathBuf>,
     compress: bool,
     scratch: Option<Scratch>,
     keys: Keys,
@@ -68,7 +68,13 @@ impl SorterBuilder {
 
     /// Spills to `dir`, not to `$TMPDIR` or `/var/tmp`.
     pub fn tmp(self, dir: impl Into<PathBuf>) -> Self {
-        Self { tmp: dir.into(), ..self }
+        self.tmp_dirs([dir])
+    }
+
+    /// Spreads what it spills evenly over `dirs`, if there are any.
+    pub fn tmp_dirs(self, dirs: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        let tmp: Vec<_> = dirs.into_iter().map(Into::into).collect();
+        if tmp.is_empty() { self } else { Self { tmp, ..self } }
     }
 
     /// Whether runs are compressed with LZ4.
@@ -121,7 +127,7 @@ impl SorterBuilder {
         }
         let budget = self.budget.clone().unwrap_or_else(|| Budget::new(self.memory));
         let reservation = budget.reserve("a sorter", self.memory)?;
-        let own = || Scratch::new(Disk::default(), std::slice::from_ref(&self.tmp), self.compress);
+        let own = || Scratch::new(Disk::default(), &self.tmp, self.compress);
         let store = self.scratch.clone().unwrap_or_else(own).store(0)?;
         let spiller = Some(self.spiller(&store)?);
         Ok(Sorter { spiller, options: self, store, scratch: Default::default(), reservation })
@@ -145,7 +151,7 @@ impl Sorter {
         SorterBuilder {
             memory: 64 << 20,
             budget: None,
-            tmp: default_scratch_dir(),
+            tmp: vec![default_scratch_dir()],
             compress: false,
             scratch: None,
             keys: Keys::default(),
