@@ -51,8 +51,6 @@ def nested(depth, copies=1):
         (lambda: mr.sorted([object()]), TypeError, "not of object"),
         (lambda: mr.sorted([nested(1000)]), ValueError, "at most 100 deep"),
         (lambda: mr.sorted(range(10**6), mem="16M", tmp="nowhere"), FileNotFoundError, "nowhere"),
-        (lambda: mr.sorted(["owl" * 999] * 9999, mem="16M", tmp=[".", "nowhere"]), FileNotFoundError, "nowhere"),
-        (lambda: mr.shuffle(["owl" * 999] * 9999, "o.jsonl", mem="16M", tmp=[".", "x9"]), FileNotFoundError, "x9"),
         (lambda: mr.count(["owl"], n=0), ValueError, "from 1 to 64"),
         (lambda: mr.dedup(["owl"], "a.jsonl", bands=3), ValueError, "near"),
     ],
@@ -61,6 +59,14 @@ def test_errors_are_pythons(call, kind, message):
     with pytest.raises(kind, match=message) as raised:
         call()
     assert not re.search(r"(?<!no )--\w|standard input", str(raised.value))
+
+
+@pytest.mark.parametrize("job", [mr.sorted, lambda items, **options: mr.shuffle(items, "out.jsonl", **options)])
+def test_every_tmp_is_used(job):
+    items = [f"{n:04}" * 999 for n in range(9999)]
+    job(items, mem="16M", tmp=[".", ".."])
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        job(items, mem="16M", tmp=[".", "nowhere"])
 
 
 @pytest.mark.parametrize("job", [build, mr.sorted])
