@@ -100,7 +100,7 @@ impl Lister<'_> {
     fn add_directory(&mut self, root: &Path, is_alone: bool) -> Result<()> {
         let (engine, options) = (self.engine, &self.corpus.options);
         let (config, given) = (engine.config(), options.format);
-        let own = options.left_out.iter().chain(&config.tmp).chain(&config.checkpoint);
+        let own = options.left_out.iter().chain(config.tmp.iter()).chain(&config.checkpoint);
         let is_own = |name: &str| is_checkpoint_file(name) || is_pending_dir(name);
         let filter = Filter::new(&options.globs, own, is_own)?;
         let mut first: Option<(Format, PathBuf)> = None;

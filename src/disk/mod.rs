@@ -12,6 +12,7 @@ mod outputs;
 mod path;
 mod pending;
 mod scratch;
+mod scratch_dirs;
 mod shared_dir;
 mod spool;
 mod stripes;
@@ -26,7 +27,8 @@ pub(crate) use locked::LockedFile;
 pub(crate) use outputs::Unfinished;
 pub use outputs::{Outputs, Replaces};
 pub(crate) use pending::{PendingFile, is_pending};
-pub(crate) use scratch::{START_OVER, Scratch, Store, default_scratch_dir};
+pub(crate) use scratch::{START_OVER, Scratch, Store};
+pub(crate) use scratch_dirs::ScratchDirs;
 
 pub(crate) use shared_dir::SharedDir;
 pub(crate) use spool::Spool;

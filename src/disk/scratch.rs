@@ -271,10 +271,3 @@ impl Drop for Store {
             self.space.used.fetch_update(Relaxed, Relaxed, |used| Some(used.saturating_sub(held)));
     }
 }
-
-/// `$TMPDIR`, or else `/var/tmp`, because `/tmp` is often RAM.
-pub(crate) fn default_scratch_dir() -> PathBuf {
-    std::env::var_os("TMPDIR")
-        .filter(|dir| !dir.is_empty())
-        .map_or("/var/tmp".into(), PathBuf::from)
-}

@@ -6,7 +6,7 @@ use std::thread;
 
 use super::checkpoint::Role;
 use crate::Budget;
-use crate::disk::{Disk, Outputs};
+use crate::disk::{Disk, Outputs, ScratchDirs};
 
 type Notify = dyn Fn(&str) + Send + Sync;
 
@@ -15,8 +15,7 @@ type Notify = dyn Fn(&str) + Send + Sync;
 pub struct Config {
     pub(crate) budget: Budget,
     pub(crate) threads: usize,
-    /// Never empty.
-    pub(crate) tmp: Vec<PathBuf>,
+    pub(crate) tmp: ScratchDirs,
     pub(crate) compress: bool,
     pub(crate) checkpoint: Option<PathBuf>,
     pub(super) role: Option<Role>,
@@ -33,7 +32,7 @@ impl Config {
         Self {
             budget,
             threads: thread::available_parallelism().map_or(1, usize::from),
-            tmp: vec![crate::disk::default_scratch_dir()],
+            tmp: ScratchDirs::default(),
             compress: false,
             checkpoint: None,
             role: None,
@@ -57,8 +56,7 @@ impl Config {
 
     /// Spreads scratch files evenly over `dirs`, if there are any. Each should be on its own disk.
     pub fn tmp_dirs(self, dirs: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        let tmp: Vec<_> = dirs.into_iter().map(Into::into).collect();
-        if tmp.is_empty() { self } else { Self { tmp, ..self } }
+        Self { tmp: self.tmp.replaced_by(dirs), ..self }
     }
 
     /// Whether runs are compressed with LZ4.

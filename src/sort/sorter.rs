@@ -11,7 +11,7 @@ use super::{
     Capacity, Keys, Merge, Records, Run, RunWriter, Spiller, merge_down, merge_group, too_large,
 };
 use crate::codec::Encode;
-use crate::disk::{Disk, Scratch, Store, default_scratch_dir};
+use crate::disk::{Disk, Scratch, ScratchDirs, Store};
 use crate::memory::{LARGEST_PAIR, Share};
 use crate::{Budget, Error, Reservation, Result};
 
@@ -46,8 +46,7 @@ pub struct Sorter {
 pub struct SorterBuilder {
     memory: usize,
     budget: Option<Budget>,
-    /// Never empty.
-    tmp: Vec<PathBuf>,
+    tmp: ScratchDirs,
     compress: bool,
     scratch: Option<Scratch>,
     keys: Keys,
@@ -73,8 +72,7 @@ impl SorterBuilder {
 
     /// Spreads what it spills evenly over `dirs`, if there are any.
     pub fn tmp_dirs(self, dirs: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        let tmp: Vec<_> = dirs.into_iter().map(Into::into).collect();
-        if tmp.is_empty() { self } else { Self { tmp, ..self } }
+        Self { tmp: self.tmp.replaced_by(dirs), ..self }
     }
 
     /// Whether runs are compressed with LZ4.
@@ -151,7 +149,7 @@ impl Sorter {
         SorterBuilder {
             memory: 64 << 20,
             budget: None,
-            tmp: vec![default_scratch_dir()],
+            tmp: ScratchDirs::default(),
             compress: false,
             scratch: None,
             keys: Keys::default(),

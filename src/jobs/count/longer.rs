@@ -4,8 +4,7 @@ use super::order::{AHEAD, BREAK, Sorting};
 use super::run::GramRun;
 use super::slice::Slice;
 use crate::Result;
-use crate::jobs::terms::SortedTerms;
-use crate::jobs::terms::{scatter, to_cursors};
+use crate::jobs::terms::{SortedTerms, scatter, to_cursors};
 use crate::platform::prefetch;
 
 /// Writes the n-grams of `slice`, and cuts it where the run outgrows `credit`, if that is given.
