@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::atomic_file::{AtomicFile, take_after};
+use super::locked::LockedFile;
 use super::path::{follow_links, parent};
 use super::vfs::{Disk, Op, Temporary};
 use crate::{Error, Result};
@@ -13,13 +14,16 @@ use crate::{Error, Result};
 /// Ends the hidden name under which a directory waits.
 const SUFFIX: &str = ".extsort-mr.partial";
 
+/// The empty file that marks a directory of parts as complete. Until then it is the writer's lock.
+const SUCCESS: &str = "_SUCCESS";
+
 /// A directory that appears, with all its files and `_SUCCESS`, on [`finish`](Self::finish).
 pub(crate) struct AtomicDir {
     disk: Disk,
     path: PathBuf,
     pending: Temporary,
     /// Locked while we live, so that the next run can tell our directory from a killed run's.
-    _lock: fs::File,
+    _lock: LockedFile,
     pub sync: bool,
 }
 
@@ -54,10 +58,9 @@ impl AtomicDir {
     /// Starts the directory for `path`, where there may be nothing or an empty directory.
     pub fn create(disk: &Disk, path: &Path, sync: bool) -> Result<Self> {
         let Names { target, hidden } = Names::of(path)?;
-        let (lock, pending) =
-            disk.temporary(|| Ok((disk.run(Op::Create, path, || claim(&hidden))?, hidden)))?;
+        let (lock, pending) = disk.temporary(|| Ok((claim(disk, &hidden, path)?, hidden)))?;
         if let Ok(old) = fs::File::open(&target) {
-            disk.run(Op::Create, path, || take_after(&lock, &old))?;
+            disk.run(Op::Create, path, || take_after(&fs::File::open(&pending.path)?, &old))?;
         }
         Ok(Self { disk: disk.clone(), path: target, pending, _lock: lock, sync })
     }
@@ -73,7 +76,9 @@ impl AtomicDir {
     }
 
     pub fn finish(self) -> Result<()> {
-        self.file("_SUCCESS")?.finish()?;
+        if self.sync {
+            self.disk.sync_dir(&self.pending.path)?;
+        }
         self.pending.rename(&self.path)?;
         if self.sync { self.disk.sync_published(&self.path) } else { Ok(()) }
     }
@@ -84,14 +89,16 @@ pub(crate) fn is_pending_dir(name: &str) -> bool {
     name.starts_with('.') && name.ends_with(SUFFIX)
 }
 
-/// Makes `dir` an empty directory that we hold the lock of.
-fn claim(dir: &Path) -> io::Result<fs::File> {
-    fs::create_dir_all(dir)?;
-    let lock = fs::File::open(dir)?;
-    if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-        return Err(io::Error::other("another process is writing it"));
-    }
-    remove_each(dir, |_| true).map(|()| lock)
+/// Takes the lock of `dir`, where the output `path` waits, and clears what a killed run left there.
+fn claim(disk: &Disk, dir: &Path, path: &Path) -> Result<LockedFile> {
+    disk.run(Op::Create, path, || fs::create_dir_all(dir))?;
+    let lock = LockedFile::try_create(disk, &dir.join(SUCCESS), 0o666).inspect_err(|_| {
+        let _ = fs::remove_dir(dir);
+    })?;
+    let busy = || Error::io("create", path, io::Error::other("another process is writing it"));
+    let lock = lock.ok_or_else(busy)?;
+    remove_each(dir, |name| name != SUCCESS).map_err(|error| Error::io("create", path, error))?;
+    Ok(lock)
 }
 
 /// Removes what `dir` has under the names that are `unwanted`.

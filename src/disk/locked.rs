@@ -2,7 +2,7 @@
 
 use std::fs::{self, TryLockError};
 use std::io::{self, Seek, SeekFrom};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use super::atomic_file::AtomicFile;
@@ -16,18 +16,40 @@ impl LockedFile {
     /// Locks the file that is at `path` now, unless another process has. A holder may rename a new
     /// file over it, so a lock counts only if the name still leads to its file.
     pub fn try_open(disk: &Disk, path: &Path) -> Result<Option<Self>> {
+        Self::try_lock(disk, path, &mut fs::File::options(), true)
+    }
+
+    /// The same for a file that stands for its directory, and is made with `mode` if it is missing.
+    /// Under NFS, a lock on the directory itself would hold on one host only. A file system
+    /// without locks is no reason to refuse a job, so there this always succeeds.
+    pub fn try_create(disk: &Disk, path: &Path, mode: u32) -> Result<Option<Self>> {
+        Self::try_lock(disk, path, fs::File::options().create(true).mode(mode), false)
+    }
+
+    fn try_lock(
+        disk: &Disk,
+        path: &Path,
+        options: &mut fs::OpenOptions,
+        needs_lock: bool,
+    ) -> Result<Option<Self>> {
         let file = disk.run(Op::Open, path, || {
-            let file = fs::File::options().read(true).write(true).open(path)?;
+            let file = options.read(true).write(true).open(path)?;
             match file.try_lock() {
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => return Ok(None),
-                Err(TryLockError::Error(error)) => return Err(error),
+                Err(TryLockError::Error(error)) if needs_lock => return Err(error),
+                Err(TryLockError::Error(_)) => {}
             }
-            let [held, named] =
-                [file.metadata()?, fs::metadata(path)?].map(|it| (it.dev(), it.ino()));
-            Ok((held == named).then_some(file))
+            Ok(is_at(&file, path).then_some(file))
         })?;
         Ok(file.map(|file| Self(disk.adopt(file, path))))
+    }
+
+    /// Removes the file's name, if it still has it. One that stays is taken over by the next holder.
+    pub fn remove(&self) {
+        if is_at(&self.0.file, self.0.path()) {
+            let _ = fs::remove_file(self.0.path());
+        }
     }
 
     /// The file, to be mapped.
@@ -50,6 +72,11 @@ impl LockedFile {
         })?;
         Ok(AtomicFile::in_place(disk.adopt(file, self.0.path()), length))
     }
+}
+
+fn is_at(file: &fs::File, path: &Path) -> bool {
+    let identity = |it: io::Result<fs::Metadata>| it.ok().map(|it| (it.dev(), it.ino()));
+    identity(fs::metadata(path)).is_some_and(|named| Some(named) == identity(file.metadata()))
 }
 
 impl Drop for LockedFile {

@@ -73,7 +73,7 @@ impl Disk {
 
     /// The mode for a checkpoint's file or directory: `open`, less the umask, if it is shared, and
     /// else for its owner only.
-    pub(super) fn mode(&self, open: u32) -> u32 {
+    pub fn mode(&self, open: u32) -> u32 {
         if self.is_shared { open } else { open & 0o700 }
     }
 
@@ -111,7 +111,11 @@ impl Disk {
                 rustix::fs::sync();
                 Ok(())
             }
-            opened => platform::sync(&opened?),
+            // Some SMB, FUSE and VM shares cannot sync a directory, and offer nothing in its place.
+            opened => platform::sync(&opened?).or_else(|error| match error.raw_os_error() {
+                Some(libc::EINVAL | libc::ENOTSUP | libc::ENOSYS) => Ok(()),
+                _ => Err(error),
+            }),
         })
     }
 

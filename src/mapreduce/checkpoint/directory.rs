@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use crate::disk::{Disk, Op, START_OVER, Scratch, is_pending};
+use crate::disk::{Disk, LockedFile, Op, START_OVER, Scratch, is_pending};
 use crate::lock::lock;
 use crate::{Error, ErrorKind, Result};
 
@@ -13,6 +13,9 @@ const SUFFIX: &str = ".extsort-mr";
 
 /// The entry without which all the others are leftovers.
 const FIRST: &str = "0-job";
+
+/// The file that the one leading process holds locked. It is no entry, and goes with the last one.
+const LOCK: &str = "lock.extsort-mr";
 
 /// A process's part in a job that runs on a cluster.
 #[doc(hidden)]
@@ -40,22 +43,13 @@ pub(in crate::mapreduce) struct Checkpoint {
     pub(super) seals: Mutex<BTreeMap<u32, u32>>,
     /// The tasks at which a planner has stopped.
     due: Mutex<Vec<String>>,
-    _lock: fs::File,
+    held: Option<LockedFile>,
 }
 
 impl Checkpoint {
     pub fn open(dir: &Path, role: Option<Role>, disk: &Disk, scratch: &Scratch) -> Result<Self> {
         let is_worker = matches!(role, Some(Role::Worker(_)));
-        if !is_worker {
-            disk.create_private_dir(dir)?;
-        }
-        let held = disk.run(Op::Open, dir, || fs::File::open(dir))?;
-        if !is_worker && matches!(held.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            let dir = dir.display();
-            return Err(Error::invalid(format_args!(
-                "another process is using the checkpoint in {dir}"
-            )));
-        }
+        let held = if is_worker { None } else { Some(lock_directory(disk, dir)?) };
         let (dir, disk, scratch) = (dir.to_owned(), disk.clone(), scratch.clone());
         let checkpoint = Self {
             dir,
@@ -65,7 +59,7 @@ impl Checkpoint {
             planned: OnceLock::new(),
             seals: Mutex::default(),
             due: Mutex::default(),
-            _lock: held,
+            held,
         };
         match (checkpoint.has(FIRST)?, is_worker) {
             (true, _) => {}
@@ -105,7 +99,12 @@ impl Checkpoint {
             self.disk.remove(&self.path(FIRST))?;
             self.disk.sync_dir(&self.dir)?;
         }
-        self.remove_all()
+        self.remove_all().map(|()| self.remove_lock())
+    }
+
+    /// Removes the lock's file, unless it has been removed before and the name is now another's.
+    fn remove_lock(&self) {
+        self.held.iter().for_each(LockedFile::remove);
     }
 
     /// Removes the entry `name`, if there is one.
@@ -114,7 +113,7 @@ impl Checkpoint {
     }
 
     fn remove_all(&self) -> Result<()> {
-        self.for_each_file(|name| match is_checkpoint_file(name) {
+        self.for_each_file(|name| match name != LOCK && is_checkpoint_file(name) {
             true => self.disk.remove(&self.dir.join(name)),
             false => Ok(()),
         })
@@ -221,6 +220,19 @@ impl Checkpoint {
     }
 }
 
+impl Drop for Checkpoint {
+    fn drop(&mut self) {
+        self.remove_lock();
+    }
+}
+
+fn lock_directory(disk: &Disk, dir: &Path) -> Result<LockedFile> {
+    disk.create_private_dir(dir)?;
+    LockedFile::try_create(disk, &dir.join(LOCK), disk.mode(0o666))?.ok_or_else(|| {
+        Error::invalid(format_args!("another process is using the checkpoint in {}", dir.display()))
+    })
+}
+
 /// Whether a file of this name in a checkpoint's directory is ours.
 pub(crate) fn is_checkpoint_file(name: &str) -> bool {
     const KINDS: [&str; 15] = [
@@ -229,7 +241,9 @@ pub(crate) fn is_checkpoint_file(name: &str) -> bool {
     ];
     let mut words = name.strip_suffix(SUFFIX).unwrap_or_default().split('-');
     let has_step = words.next().is_some_and(|step| step.parse::<u32>().is_ok());
-    (has_step && words.next().is_some_and(|kind| KINDS.contains(&kind))) || is_pending(name)
+    (has_step && words.next().is_some_and(|kind| KINDS.contains(&kind)))
+        || is_pending(name)
+        || name == LOCK
 }
 
 fn paused() -> Error {

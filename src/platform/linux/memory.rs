@@ -16,9 +16,13 @@ pub fn tune_allocator() {
     // Left alone, glibc raises this threshold whenever a large block is freed, and then keeps such
     // blocks for itself. Fixed, every large block is a mapping that leaves the RSS when freed.
     #[cfg(target_env = "gnu")]
-    // SAFETY: the call only sets a parameter of the allocator.
+    // SAFETY: the calls only set parameters of the allocator.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+        // Each thread's arena takes 64 MiB of addresses, which `ulimit -v` counts as if they were used.
+        if crate::platform::posix::mapping_limit().is_some() {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        }
     }
 }
 
