@@ -128,7 +128,7 @@ impl<'a, S: Sink> Delivery<'a, S> {
     pub fn oversized(&mut self, at: At) -> Result<()> {
         self.warn(at, "oversized records skipped; a record may be an eighth of --mem");
         self.to.sink.tally().count("skipped_records", 1);
-        Ok(())
+        self.to.sink.oversized(self.to.entry.as_input_file())
     }
 
     /// Counts a file of a directory that is left out.

@@ -93,7 +93,11 @@ impl Input for Corpus {
     }
 
     fn settings(&self) -> io::ReadSettings {
-        io::ReadSettings { is_one_file: self.is_one_file, ..self.options.settings() }
+        let mut settings = self.options.settings();
+        // A pipe needs --format for want of a name, which says nothing about the files added later.
+        settings.flags.retain(|(flag, _)| self.has_files || flag != "--format");
+        let empty_directory = self.empty_directory.clone();
+        io::ReadSettings { is_one_file: self.is_one_file, empty_directory, ..settings }
     }
 
     fn fingerprint(&self, fingerprint: &mut Fingerprint) -> Result<()> {

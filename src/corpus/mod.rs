@@ -33,6 +33,7 @@ mod open;
 mod options;
 mod output_layout;
 mod parse;
+mod remembered;
 mod summary;
 mod unparsed;
 mod writer;

@@ -22,8 +22,10 @@ pub struct Corpus {
     /// How many files have each format, and how many of those have no ids.
     pub(super) formats: BTreeMap<Format, (u64, u64)>,
     pub(super) is_one_file: bool,
-    /// Whether any file has passed the globs.
-    any_file: bool,
+    /// Whether any input is a regular file or a directory, and not a pipe.
+    pub(super) has_files: bool,
+    /// The first input directory in which no file passed the globs.
+    pub(super) empty_directory: Option<PathBuf>,
 }
 
 /// A corpus that is being listed.
@@ -32,6 +34,8 @@ struct Lister<'a> {
     engine: &'a Engine,
     choose: &'a mut dyn FnMut(&InputFile<'_>) -> Result<bool>,
     hidden: Hidden,
+    /// How many files have passed the globs.
+    listed: u64,
 }
 
 impl Corpus {
@@ -59,39 +63,57 @@ impl Corpus {
             files,
             formats: BTreeMap::new(),
             is_one_file: false,
-            any_file: false,
+            has_files: false,
+            empty_directory: None,
         };
         let hidden = Hidden::default();
-        let mut lister = Lister { corpus, engine, choose: &mut choose, hidden };
+        let mut lister = Lister { corpus, engine, choose: &mut choose, hidden, listed: 0 };
         let (mut paths, mut is_first, mut has_directory) =
             (paths.into_iter().peekable(), true, false);
         while let Some(path) = paths.next() {
             let (path, is_alone) = (path.as_ref(), is_first && paths.peek().is_none());
             is_first = false;
             if path != Path::new("-") && path.is_dir() {
-                has_directory = true;
+                (has_directory, lister.corpus.has_files) = (true, true);
+                let before = lister.listed;
                 lister.add_directory(path, is_alone)?;
+                if lister.listed == before {
+                    lister.corpus.empty_directory.get_or_insert_with(|| path.into());
+                }
             } else {
                 lister.corpus.is_one_file = is_alone;
                 // As in pyarrow, one file by itself is not part of a dataset.
                 lister.corpus.options.wanted.folders = !is_alone;
-                let format = options.format.or(Format::of_name(path)).unwrap_or(Format::Lines);
-                lister.add_file(Entry::stat(path)?, format, false)?;
+                let entry = Entry::stat(path)?;
+                lister.corpus.has_files |= !entry.is_unopened();
+                lister.add_file(entry, format_of_named(path, options)?, false)?;
             }
         }
-        if !has_directory && !options.globs.is_empty() {
+        if !has_directory && !options.globs.is_empty() && !options.inherits("--glob") {
             return Err(Error::invalid("--glob chooses files in a directory, and no input is one"));
         }
         lister.finish()
     }
 
-    pub(crate) fn globs_match_nothing(&self) -> bool {
-        !self.any_file && !self.options.globs.is_empty()
-    }
-
     /// Copies any pipes to scratch space, so that more than one job can read the corpus.
     pub fn spool_pipes(&mut self, _: &Engine) -> Result<()> {
         self.files.spool_pipes()
+    }
+}
+
+/// The format of a file that was named as an input.
+fn format_of_named(path: &Path, options: &Options) -> Result<Format> {
+    match (options.format, Format::of_name(path)) {
+        (Some(built), Some(named))
+            if built != named && options.is_addition && options.inherits("--format") =>
+        {
+            Err(Error::invalid(format_args!(
+                "{} is named like a {named} file, but the index was built with --format {built}",
+                path.display()
+            ))
+            .hint(format_args!("give --format {named} or --format {built}")))
+        }
+        (given, named) => Ok(given.or(named).unwrap_or(Format::Lines)),
     }
 }
 
@@ -139,7 +161,7 @@ impl Lister<'_> {
     }
 
     fn probe_file(&mut self, listed: Entry, format: Format, is_in_directory: bool) -> Result<()> {
-        self.corpus.any_file = true;
+        self.listed += 1;
         let Corpus { options, files, formats, .. } = &mut self.corpus;
         if let Some(flag) = options.unused_by(format) {
             return Err(Error::invalid(format_args!(
@@ -164,8 +186,8 @@ impl Lister<'_> {
     }
 
     fn finish(self) -> Result<Corpus> {
-        let Self { mut corpus, engine, hidden, .. } = self;
-        if corpus.globs_match_nothing() {
+        let Self { mut corpus, engine, hidden, listed, .. } = self;
+        if listed == 0 && !corpus.options.globs.is_empty() {
             engine.warn(
                 "--glob matches no file; a pattern is matched against paths below the directory",
             );

@@ -22,8 +22,12 @@ pub struct Options {
     pub(crate) first_number: Option<u64>,
     pub(super) repeats_text: bool,
     pub(super) left_out: Vec<PathBuf>,
-    /// Whether the id field, and the text fields, are an index's and not the user's.
-    inherited: [bool; 2],
+    /// Whether `skip_errors` was set, even to its default, so that an index's setting gives way.
+    pub(super) says_on_error: bool,
+    /// The flags that are an index's and not the user's.
+    pub(super) inherited: Vec<String>,
+    /// Whether the files are added to an index, and so need not be like those it was built from.
+    pub(crate) is_addition: bool,
     pub(super) check: Option<Check>,
 }
 
@@ -138,22 +142,12 @@ impl Options {
 
     /// Whether malformed and oversized records are skipped and counted, rather than errors.
     pub fn skip_errors(self, skip_errors: bool) -> Self {
-        Self { skip_errors, ..self }
+        Self { skip_errors, says_on_error: true, ..self }
     }
 
     /// Leaves out this file or directory, such as the job's output, if it lies inside an input.
     pub fn leave_out(mut self, path: impl Into<PathBuf>) -> Self {
         self.left_out.push(path.into());
-        self
-    }
-
-    /// Takes these id and text fields where none is named, in the formats that have such fields.
-    pub(crate) fn or_fields(mut self, id: &Option<String>, text: &[String]) -> Self {
-        self.inherited = [self.wanted.id.is_none(), self.wanted.text.is_empty()];
-        self.wanted.id = self.wanted.id.or_else(|| id.clone());
-        if self.wanted.text.is_empty() {
-            self.wanted.text = text.into();
-        }
         self
     }
 
@@ -166,14 +160,11 @@ impl Options {
     }
 
     pub(crate) fn settings(&self) -> ReadSettings {
-        let (format, encoding) = (self.format.map(Format::name), self.encoding.map(Encoding::name));
         ReadSettings {
             id_field: self.wanted.id.clone(),
             text_fields: self.wanted.text.clone(),
-            decoding: format!(
-                "{format:?} {encoding:?} {} {}",
-                self.skip_errors, self.wanted.no_header
-            ),
+            flags: self.flags(),
+            empty_directory: None,
             is_one_file: false,
         }
     }
@@ -181,18 +172,12 @@ impl Options {
     /// An option that was given and means nothing for `format`.
     pub(super) fn unused_by(&self, format: Format) -> Option<&'static str> {
         [
-            (
-                "--id-field",
-                self.wanted.id.is_some() && !self.inherited[0] && !format.spec().has_fields,
-            ),
-            (
-                "--text-field",
-                !self.wanted.text.is_empty() && !self.inherited[1] && !format.spec().has_fields,
-            ),
+            ("--id-field", self.wanted.id.is_some() && !format.spec().has_fields),
+            ("--text-field", !self.wanted.text.is_empty() && !format.spec().has_fields),
             ("--encoding", self.encoding.is_some() && format == Format::Parquet),
             ("--no-header", self.wanted.no_header && !matches!(format, Format::Csv | Format::Tsv)),
         ]
         .into_iter()
-        .find_map(|(flag, unused)| unused.then_some(flag))
+        .find_map(|(flag, unused)| (unused && !self.inherits(flag)).then_some(flag))
     }
 }

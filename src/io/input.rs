@@ -5,7 +5,10 @@
 //! split is serial, and parsing its chunks is parallel. Neither depends on the cap or the number of
 //! threads, so a chunk's number means the same after a resume and on another machine.
 
+use std::path::PathBuf;
+
 use super::chunk::Source;
+use super::entry::InputFile;
 use super::fingerprint::Fingerprint;
 use super::record::Record;
 use super::tally::Tally;
@@ -49,6 +52,12 @@ pub trait Sink {
     /// Maps one record.
     fn record(&mut self, record: Record<'_>) -> Result<()>;
 
+    /// Hears that a record of `file` was left out as too large for this cap.
+    #[doc(hidden)]
+    fn oversized(&mut self, _file: InputFile<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// The counters and warnings of the task.
     fn tally(&mut self) -> &mut Tally;
 }
@@ -73,8 +82,10 @@ pub struct Needs {
 pub struct ReadSettings {
     pub(crate) id_field: Option<String>,
     pub(crate) text_fields: Vec<String>,
-    /// The other options, in words.
-    pub(crate) decoding: String,
+    /// All the options that are not at their defaults, each as its flag and its value.
+    pub(crate) flags: Vec<(String, String)>,
+    /// An input directory in which no file was found, as when a disk is not mounted.
+    pub(crate) empty_directory: Option<PathBuf>,
     /// Whether the corpus is one file, named directly.
     pub(crate) is_one_file: bool,
 }

@@ -51,18 +51,17 @@ pub struct ReadFlags {
     #[arg(long, help_heading = HEADING)]
     no_header: bool,
 
-    /// What to do with a malformed or oversized record
-    #[arg(long, help_heading = HEADING, value_name = "ACTION", value_enum, default_value_t)]
-    on_error: OnError,
+    /// What to do with a malformed or oversized record [default: fail]
+    #[arg(long, help_heading = HEADING, value_name = "ACTION", value_enum)]
+    on_error: Option<OnError>,
 
     /// Number the records that have no id from 0, as the Python package does an iterable's
     #[arg(long, hide = true)]
     numbered: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum OnError {
-    #[default]
     Fail,
     Skip,
 }
@@ -95,7 +94,9 @@ impl CorpusFlags {
 
 impl ReadFlags {
     pub fn options(&self) -> Result<Options> {
-        let mut options = Options::default().skip_errors(self.on_error == OnError::Skip);
+        let mut options = Options::default();
+        let skips = self.on_error.map(|action| action == OnError::Skip);
+        options = skips.into_iter().fold(options, Options::skip_errors);
         options = self.format.into_iter().fold(options, Options::format);
         options = self.glob.iter().fold(options, Options::glob);
         options = self.encoding.as_deref().into_iter().try_fold(options, Options::encoding)?;

@@ -96,8 +96,8 @@ impl Adder {
         let mut survey = Survey::new(&self.engine, &self.index, &options)?;
         let is_stale = |file: &InputFile<'_>| survey.is_stale(file);
         let corpus = Corpus::open_chosen(&self.engine, paths, &options, is_stale)?;
-        if corpus.globs_match_nothing() && self.index.info().documents > 0 {
-            let why = "--sync would delete every document, since --glob matches no file";
+        if corpus.settings().empty_directory.is_some() && self.index.info().documents > 0 {
+            let why = "--sync would delete every document, since a directory has no file";
             return Err(Error::invalid(why).hint("index makes an empty index, if that is meant"));
         }
         let (replaced, Info { documents, deleted, .. }) = (survey.stale, self.index.info());
@@ -113,7 +113,10 @@ impl Adder {
         if options.first_number.is_some() {
             options = options.numbered_from(self.index.next_number()?);
         }
-        reading(self.index.schema(), options)
+        let schema = self.index.schema();
+        let ids = schema.id_field.iter().map(|name| ("--id-field".into(), name.clone()));
+        let texts = schema.joined_fields.iter().map(|name| ("--text-field".into(), name.clone()));
+        reading(schema, options)?.or_flags(&ids.chain(texts).collect::<Vec<_>>())
     }
 
     /// Writes the documents as the last segment, if there are any, and gives their number.

@@ -92,7 +92,5 @@ pub(in crate::jobs) fn reading(
         named.iter().try_for_each(|(field, kind)| check(record, field, *kind))
     });
     let names = FieldKind::ALL.into_iter().flat_map(|kind| schema.names(kind));
-    Ok(names
-        .fold(options, corpus::Options::field)
-        .or_fields(&schema.id_field, &schema.joined_fields))
+    Ok(names.fold(options, corpus::Options::field))
 }

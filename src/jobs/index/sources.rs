@@ -20,8 +20,9 @@ pub(in crate::jobs) struct Sources {
 
 impl Sources {
     pub fn new(settings: &ReadSettings) -> Self {
-        let ReadSettings { id_field, text_fields, decoding, .. } = settings;
-        let settings = xxh3_64(format!("{id_field:?} {text_fields:?} {decoding}").as_bytes());
+        // Globs choose among files, and have no say in one file's documents.
+        let flags: Vec<_> = settings.flags.iter().filter(|(flag, _)| flag != "--glob").collect();
+        let settings = xxh3_64(format!("{flags:?}").as_bytes());
         Self { settings, ..Self::default() }
     }
 

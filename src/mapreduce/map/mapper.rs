@@ -3,6 +3,7 @@
 use super::emitter::Emitter;
 use crate::Result;
 use crate::codec::{Decode, decode};
+use crate::io::InputFile;
 use crate::mapreduce::{Input, Record, Untyped};
 
 /// Turns records into keys `K` and values `V`. A mapper of a
@@ -20,6 +21,12 @@ pub trait Mapper<K = Untyped, V = Untyped, I: MapperInput = Untyped> {
 
     /// Maps one [`Record`], or one pair.
     fn map(&mut self, record: I::Item<'_>, out: &mut Emitter<K, V>) -> Result<()>;
+
+    /// Hears that a record of `file` was skipped as too large for this cap.
+    #[doc(hidden)]
+    fn oversized(&mut self, file: InputFile<'_>, out: &mut Emitter<K, V>) -> Result<()> {
+        Ok(())
+    }
 
     /// Follows each chunk, about every 256 KiB of input, at places that depend on the input alone.
     /// A mapper that gathers records returns `true` when it is nearly full, to end the task here.

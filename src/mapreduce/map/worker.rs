@@ -196,6 +196,10 @@ impl<I, K, V, T: MapperInput, M: Mapper<K, V, T>> Sink for Worker<'_, I, K, V, T
         Ok(())
     }
 
+    fn oversized(&mut self, file: crate::io::InputFile<'_>) -> Result<()> {
+        self.mapper.oversized(file, &mut self.out)
+    }
+
     fn tally(&mut self) -> &mut Tally {
         &mut self.out.tally
     }

@@ -1,0 +1,69 @@
+//! A corpus's options as a list of flags, which an index stores so that `add` reads as the build did.
+//!
+//! Every option that decides which documents a corpus has belongs in [`Options::flags`] and in
+//! [`Options::with_flag`].
+
+use super::options::Options;
+use crate::{Error, Result};
+
+/// The flags that are about a record's fields. The others are about files and their bytes.
+const OF_FIELDS: [&str; 2] = ["--id-field", "--text-field"];
+
+impl Options {
+    /// The options that are not at their defaults. A flag that repeats has a pair for each value.
+    pub(crate) fn flags(&self) -> Vec<(String, String)> {
+        let mut flags = Vec::new();
+        let mut add = |flag: &str, value: &str| flags.push((flag.to_owned(), value.to_owned()));
+        self.format.iter().for_each(|format| add("--format", format.name()));
+        self.globs.iter().for_each(|glob| add("--glob", glob));
+        self.encoding.iter().for_each(|encoding| add("--encoding", encoding.name()));
+        self.wanted.no_header.then(|| add("--no-header", ""));
+        self.skip_errors.then(|| add("--on-error", "skip"));
+        self.wanted.id.iter().for_each(|name| add("--id-field", name));
+        self.wanted.text.iter().for_each(|name| add("--text-field", name));
+        flags.retain(|(flag, _)| self.takes(flag));
+        flags
+    }
+
+    fn with_flag(self, flag: &str, value: &str) -> Result<Self> {
+        Ok(match flag {
+            "--format" => self.format(value.parse()?),
+            "--glob" => self.glob(value),
+            "--encoding" => self.encoding(value)?,
+            "--no-header" => self.no_header(),
+            "--on-error" => self.skip_errors(true),
+            "--id-field" => self.id_field(value),
+            "--text-field" => self.text_field(value),
+            _ => {
+                let why = format!("the index was read with {flag}, which this version lacks");
+                return Err(Error::invalid(why).hint("upgrade extsort-mr"));
+            }
+        })
+    }
+
+    /// Takes each of an index's `remembered` flags that these options do not give themselves.
+    pub(crate) fn or_flags<'a>(
+        mut self,
+        remembered: impl IntoIterator<Item = &'a (String, String)>,
+    ) -> Result<Self> {
+        let mut given: Vec<_> = self.flags().into_iter().map(|(flag, _)| flag).collect();
+        given.extend(self.says_on_error.then(|| "--on-error".into()));
+        for (flag, value) in remembered {
+            if self.takes(flag) && !given.contains(flag) {
+                self = self.with_flag(flag, value)?;
+                self.inherited.push(flag.clone());
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether `flag` comes from an index. It is then no mistake if it does not apply to a file.
+    pub(super) fn inherits(&self, flag: &str) -> bool {
+        self.inherited.iter().any(|inherited| inherited == flag)
+    }
+
+    /// Python's objects are no file: the package chooses how they cross, and the user only their fields.
+    fn takes(&self, flag: &str) -> bool {
+        self.first_number.is_none() || OF_FIELDS.contains(&flag)
+    }
+}
