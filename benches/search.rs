@@ -31,7 +31,7 @@ fn passages() -> Index {
 }
 
 fn decoding(criterion: &mut Criterion, index: &Index) {
-    let term = index.term("w5").unwrap().unwrap();
+    let term = index.term(0, "w5").unwrap().unwrap();
     let mut group = criterion.benchmark_group("postings");
     group.throughput(Throughput::Elements(term.df()));
     let mut walk = |name, read: fn(&mut Postings) -> u32| {

@@ -117,9 +117,9 @@ impl Snapshot {
         dict.set_item("deleted", info.deleted)?;
         dict.set_item("segments", info.segments)?;
         dict.set_item("bytes", info.bytes)?;
-        dict.set_item("analyzer", info.analyzer.name())?;
+        dict.set_item("analyzer", schema.analysis.analyzer.name())?;
         dict.set_item("fold_accents", schema.analysis.fold_accents)?;
-        dict.set_item("postings", info.detail.name())?;
+        dict.set_item("postings", schema.detail.name())?;
         dict.set_item("store", schema.stored)?;
         dict.set_item("store_records", schema.records)?;
         dict.set_item("fields", names(FieldKind::Text))?;

@@ -9,7 +9,7 @@ use byteorder::{ByteOrder, LE};
 use memmap2::MmapOptions;
 
 use super::format::header::{self, HEADER_BYTES, MAGIC, SIGNATURE_BYTES, VERSION, WHOLE_FILE};
-use super::format::manifest::{Ends, Manifest};
+use super::format::manifest::{Ends, Manifest, Unreadable};
 use super::format::v1;
 use super::segment::{MappedFile, damaged};
 use crate::analysis::Analysis;
@@ -53,8 +53,13 @@ impl IndexFile {
             None => return Err(damaged(path, "its header fails its checksum")),
         };
         let mapped = map(file, path, length)?;
-        let (manifest, ends) = read_footer(&mapped.map, version)
-            .ok_or_else(|| damaged(path, "it has been cut short, or its footer changed"))?;
+        let (manifest, ends) = read_footer(&mapped.map, version).map_err(|why| match why {
+            Unreadable::Malformed => damaged(path, "it has been cut short, or its footer changed"),
+            Unreadable::Unknown(what) => {
+                let why = format!("{} is too new: it has {what}", path.display());
+                Error::new(ErrorKind::TooNew, why).hint("upgrade extsort-mr")
+            }
+        })?;
         let revision = manifest.schema.analysis.revision;
         if !(1..=Analysis::REVISION).contains(&revision) {
             let what = "its analysis rules are revision";
@@ -115,18 +120,19 @@ impl Head {
     }
 }
 
-fn read_footer(file: &[u8], version: u32) -> Option<(Manifest, Ends)> {
+fn read_footer(file: &[u8], version: u32) -> Result<(Manifest, Ends), Unreadable> {
     let length = file.len() as u64;
     if version == 1 {
-        let (manifest, footer_bytes) = (v1::read_footer(file)?, v1::FOOTER_BYTES as u64);
+        let footer_bytes = v1::FOOTER_BYTES as u64;
         let ends = Ends { version, header_bytes: 0, footer_bytes, length, body_checksum: None };
-        return (manifest.segments[0].meta.bytes() == length - footer_bytes)
-            .then_some((manifest, ends));
+        let fills_file = |it: &Manifest| it.segments[0].meta.bytes() == length - footer_bytes;
+        return Ok((v1::read_footer(file).filter(fills_file).ok_or(Unreadable::Malformed)?, ends));
     }
-    let footer = Manifest::find_footer(file.get(HEADER_BYTES..)?)?;
-    let (manifest, checksum) = Manifest::read(footer)?;
+    let footer =
+        file.get(HEADER_BYTES..).and_then(Manifest::find_footer).ok_or(Unreadable::Malformed)?;
+    let (manifest, checksum) = Manifest::read(footer, version)?;
     let (header_bytes, footer_bytes) = (HEADER_BYTES as u64, footer.len() as u64);
-    Some((
+    Ok((
         manifest,
         Ends { version, header_bytes, footer_bytes, length, body_checksum: Some(checksum) },
     ))
@@ -135,7 +141,7 @@ fn read_footer(file: &[u8], version: u32) -> Option<(Manifest, Ends)> {
 /// The error for a file without a sound signature: a damaged index, or something else.
 fn unsigned(MappedFile { map, path }: &MappedFile) -> Error {
     let starts_right = !map.is_empty() && map.iter().zip(MAGIC).all(|(a, b)| a == b);
-    if starts_right || (1..=VERSION).any(|version| read_footer(map, version).is_some()) {
+    if starts_right || (1..=VERSION).any(|version| read_footer(map, version).is_ok()) {
         damaged(path, "it has been cut short, or its header changed")
     } else {
         not_an_index(path).hint("`extsort-mr index` builds one")

@@ -2,10 +2,9 @@
 
 use super::format::layout::{SECTION_NAMES, Section, Statistics};
 use super::format::manifest::{Ends, Manifest};
-use super::schema::{Detail, Schema};
-use crate::analysis::{Analysis, Analyzer};
+use super::schema::Schema;
 
-/// An index's counts, main settings and sizes.
+/// An index's counts and sizes. Its settings are in its [`Schema`].
 ///
 /// Terms, tokens and postings are those of the text fields. Deleted documents count in them until
 /// a merge.
@@ -29,28 +28,12 @@ pub struct Info {
     pub tokens: u64,
     /// (term, document) pairs.
     pub postings: u64,
-    /// The analyzer that made the terms.
-    pub analyzer: Analyzer,
-    /// The version of Unicode that the analyzer followed.
-    pub unicode_version: (u8, u8, u8),
-    /// How much each posting records.
-    pub detail: Detail,
-    /// Whether the documents' text is kept.
-    pub stored: bool,
     /// The size of the file, or of all the files.
     pub bytes: u64,
-    fold_accents: bool,
-    revision: u8,
     sections: Vec<(&'static str, u64)>,
 }
 
 impl Info {
-    /// The rules that made the terms, which a query must follow too.
-    pub fn analysis(&self) -> Analysis {
-        let Info { analyzer, fold_accents, revision, .. } = *self;
-        Analysis { analyzer, fold_accents, revision }
-    }
-
     /// The name and size of each kind of section. They add up to [`bytes`](Self::bytes).
     pub fn sections(&self) -> impl Iterator<Item = (&'static str, u64)> {
         self.sections.iter().copied()
@@ -77,7 +60,6 @@ impl Info {
         let fields: Vec<Statistics> = schema.text_fields().map(field).collect();
         let Statistics { terms, tokens, postings, .. } = fields.iter().copied().sum();
         let deleted = segments().map(|it| u64::from(it.deleted())).sum();
-        let Analysis { analyzer, fold_accents, revision } = schema.analysis;
         Info {
             format_version: files.clone().map(|(_, ends)| ends.version).max().unwrap_or(0),
             documents: segments().map(|it| u64::from(it.meta.documents)).sum::<u64>() - deleted,
@@ -87,13 +69,7 @@ impl Info {
             terms,
             tokens,
             postings,
-            analyzer,
-            unicode_version: schema.unicode_version,
-            detail: schema.detail,
-            stored: schema.stored,
             bytes,
-            fold_accents,
-            revision,
             sections,
         }
     }

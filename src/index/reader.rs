@@ -68,7 +68,7 @@ impl Index {
         Ok(Index { path: path.to_owned(), schema, files, segments, info })
     }
 
-    /// The index's counts, main settings and sizes.
+    /// The index's counts and sizes.
     pub fn info(&self) -> &Info {
         &self.info
     }
@@ -158,7 +158,7 @@ impl Index {
 
     /// Refuses `what` unless the postings have this much detail.
     pub(crate) fn require(&self, detail: Detail, what: &str) -> Result<()> {
-        if self.info.detail >= detail {
+        if self.schema.detail >= detail {
             Ok(())
         } else {
             Err(lacks_detail(&self.path, detail, what))

@@ -109,12 +109,14 @@ pub struct Schema {
     pub stored: bool,
     /// Whether each whole record is kept, as JSON.
     pub records: bool,
-    /// At least one text field, then the keywords, then the numbers. A field's number is its place.
+    /// The text fields, then the keywords, then the numbers. A field's number is its place here.
     pub fields: Vec<Field>,
     /// The corpus's `--id-field`, which `add` uses again.
     pub id_field: Option<String>,
     /// The corpus's `--text-field`s, which are joined into the field without a name.
     pub joined_fields: Vec<String>,
+    /// The corpus's flags and their values, which `add` reads its input with too.
+    pub reading: Vec<(String, String)>,
 }
 
 impl Schema {
@@ -129,6 +131,7 @@ impl Schema {
             fields: vec![Field { name: String::new(), kind: FieldKind::Text }],
             id_field: None,
             joined_fields: Vec::new(),
+            reading: Vec::new(),
         }
     }
 
@@ -147,9 +150,14 @@ impl Schema {
         self.text_fields().end..self.fields.len()
     }
 
-    /// The number of one more, hidden field, whose terms are the files that documents came from.
+    /// The number of the first hidden field, whose terms are the files that documents came from.
     pub(crate) fn source_field(&self) -> usize {
         self.fields.len()
+    }
+
+    /// How many fields a segment has: the named ones, and then the hidden ones.
+    pub(crate) fn field_count(&self) -> usize {
+        self.source_field() + 1
     }
 
     /// How much a posting of this field records.

@@ -29,26 +29,17 @@ pub struct Postings<'a> {
 }
 
 impl Index {
-    /// Looks up a term of the first text field as it is, without analysis.
-    pub fn term(&self, text: impl AsRef<[u8]>) -> Result<Option<Term<'_>>> {
-        self.field_term(0, text)
-    }
-
-    /// The terms of the first text field that start with `prefix`, which may be empty.
-    pub fn terms(&self, prefix: impl AsRef<[u8]>) -> Result<Terms<'_>> {
-        self.field_terms(0, prefix)
-    }
-
-    /// [`term`](Self::term), in the field with this number in the [schema](Self::schema).
-    pub fn field_term(&self, field: usize, text: impl AsRef<[u8]>) -> Result<Option<Term<'_>>> {
+    /// Looks up a term as it is, without analysis, in the field with this number in the
+    /// [schema](Self::schema).
+    pub fn term(&self, field: usize, text: impl AsRef<[u8]>) -> Result<Option<Term<'_>>> {
         self.check_field(field)?;
         let parts = self.segments().iter().map(|segment| segment.field(field).term(&text));
         let parts: Vec<_> = parts.filter_map(Result::transpose).collect::<Result<_>>()?;
         Ok((!parts.is_empty()).then_some(Term(parts)))
     }
 
-    /// [`terms`](Self::terms), in the field with this number in the [schema](Self::schema).
-    pub fn field_terms(&self, field: usize, prefix: impl AsRef<[u8]>) -> Result<Terms<'_>> {
+    /// The terms of a field that start with `prefix`, which may be empty.
+    pub fn terms(&self, field: usize, prefix: impl AsRef<[u8]>) -> Result<Terms<'_>> {
         self.check_field(field)?;
         let cursors = self.segments().iter().map(|segment| segment.field(field).terms(&prefix));
         MergedTerms::new(cursors).map(Terms)
@@ -56,7 +47,7 @@ impl Index {
 
     /// The distinct terms of a field. With several segments, it reads their dictionaries.
     pub fn count_terms(&self, field: usize) -> Result<u64> {
-        let (mut terms, mut count) = (self.field_terms(field, "")?.0, 0);
+        let (mut terms, mut count) = (self.terms(field, "")?.0, 0);
         if self.segments().len() == 1 {
             return Ok(self.statistics(field).terms);
         }

@@ -2,18 +2,18 @@
 
 use std::io::Read;
 
-use super::format::header::{SIGNATURE_BYTES, signature};
-use super::model::{Model, Random, merged, open};
+use super::format::header::{SIGNATURE_BYTES, VERSION, signature};
+use super::model::{Model, Random, merged, open, seal};
 use super::*;
 use crate::ErrorKind;
 use crate::analysis::Analyzer;
 
 fn assert_holds(index: &Index, model: &Model) {
     index.verify().unwrap();
-    let (detail, mut terms) = (index.info().detail, index.terms("").unwrap());
+    let (detail, mut terms) = (index.schema().detail, index.terms(0, "").unwrap());
     for (text, list) in &model.lists {
         assert_eq!(terms.next_term().unwrap().unwrap().0, text);
-        let term = index.term(text).unwrap().unwrap();
+        let term = index.term(0, text).unwrap().unwrap();
         assert_eq!(term.df() as usize, list.len());
         assert_eq!(term.cf() as usize, list.values().map(Vec::len).sum::<usize>());
         let mut postings = term.postings().unwrap();
@@ -74,7 +74,7 @@ fn advancing_lands_on_the_same_postings_as_the_model() {
     let index = model.index(Detail::Positions);
     for (text, list) in &model.lists {
         let (mut postings, mut target) =
-            (index.term(text).unwrap().unwrap().postings().unwrap(), 0);
+            (index.term(0, text).unwrap().unwrap().postings().unwrap(), 0);
         while let Some((&doc, positions)) = list.range(target..).next() {
             assert_eq!(postings.advance(target.into()).unwrap(), Some(doc.into()));
             assert_eq!(postings.next_position().unwrap(), Some(positions[0]));
@@ -93,12 +93,12 @@ fn terms_that_share_long_prefixes_or_hold_nul_are_told_apart() {
     let index = model.index(Detail::Positions);
     assert_holds(&index, &model);
     for prefix in stems.into_iter().chain(["", "0", "a1", "a\0\0", "one_long_s", "z"]) {
-        let mut terms = index.terms(prefix).unwrap();
+        let mut terms = index.terms(0, prefix).unwrap();
         let found =
             std::iter::from_fn(|| terms.next_term().unwrap().map(|(text, _)| text.to_vec()));
         assert!(found.eq(model.lists.keys().filter(|t| t.starts_with(prefix.as_bytes())).cloned()));
     }
-    assert!(index.term("a\0\0").unwrap().is_none());
+    assert!(index.term(0, "a\0\0").unwrap().is_none());
 }
 
 #[test]
@@ -111,13 +111,30 @@ fn an_id_over_the_limit_is_refused() {
 #[test]
 fn too_old_too_new_and_damaged_are_different_errors() {
     let mut bytes = Model::random(&mut Random(3), 3, 3, 3).bytes(Detail::Docs, &mut Random(0));
-    for (version, kind) in [(0, ErrorKind::TooOld), (3, ErrorKind::TooNew)] {
+    for (version, kind) in [(0, ErrorKind::TooOld), (VERSION + 1, ErrorKind::TooNew)] {
         bytes[..SIGNATURE_BYTES].copy_from_slice(&signature(version));
         assert_eq!(open(&bytes).unwrap_err().kind(), kind);
     }
-    bytes[8] = 4;
+    bytes[8] = 9;
     assert_eq!(open(&bytes).unwrap_err().kind(), ErrorKind::Damaged);
     assert!(open(b"id\ttext\n").unwrap_err().to_string().contains("is not an index"));
+}
+
+#[test]
+fn a_setting_of_a_later_release_is_too_new_and_not_damage() {
+    let mut schema = Schema::nameless(Analyzer::Words.into(), Detail::Docs, false);
+    schema.reading = vec![("--format".into(), "csv".into())];
+    let writer = FileWriter::create(Vec::new(), format::manifest::Manifest::new(schema.clone()));
+    let mut bytes = writer.unwrap().finish().unwrap().0;
+    let sound = open(&bytes).unwrap();
+    assert_eq!(*sound.schema(), schema);
+
+    let name = memchr::memmem::find(&bytes, b"reading").unwrap();
+    bytes[name] = b'l';
+    seal(&mut bytes, &sound);
+    let error = open(&bytes).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::TooNew);
+    assert!(error.to_string().contains("the setting \"leading\""), "{error}");
 }
 
 #[test]

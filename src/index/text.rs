@@ -64,7 +64,7 @@ impl Index {
     /// An error that says how to build the index, unless it stores text.
     #[doc(hidden)]
     pub fn require_text(&self) -> Result<()> {
-        if self.info().stored {
+        if self.schema().stored {
             return Ok(());
         }
         let why = format!("{} holds no text", self.path().display());

@@ -181,7 +181,7 @@ fn contents(path: &Path) -> Result<String> {
     for field in 0..index.schema().fields.len() {
         index.export_field(field, Export::Postings, None::<&[&str]>, &mut text)?;
     }
-    for id in ["3", "13", "17"].into_iter().filter(|_| info.stored) {
+    for id in ["3", "13", "17"].into_iter().filter(|_| index.schema().stored) {
         for doc in index.find(id)? {
             index.text(doc?)?.read_to_end(&mut text)?;
         }

@@ -26,7 +26,7 @@ fn format_1_is_added_to_and_merged_by_its_own_rules() {
 
         // Each document replaces itself, and must get the terms and the length that it had.
         assert_eq!(dir.out("add i corpus.tsv"), format!("{count} added, {count} replaced\n"));
-        assert_eq!((dir.info("format_version"), dir.info("analysis_revision")), (2, 1));
+        assert_eq!((dir.info("format_version"), dir.info("analysis_revision")), (3, 1));
         assert_eq!(answers("i"), expected);
 
         dir.run("merge old old -o twice");
@@ -90,6 +90,18 @@ fn format_2_with_segments_and_deletions_is_read_whole() {
     let before = dir.out("export i");
     dir.run("merge i");
     assert_eq!((dir.info("segments"), dir.out("export i")), (1, before));
+}
+
+#[test]
+fn format_2_becomes_format_3_with_its_first_change() {
+    let dir = Dir::with("i", fixture("v2/fields.idx"));
+    let before = dir.out("get i 101 102 103 104 --json");
+    dir.pipe("{\"id\": 106, \"title\": \"Egret\"}\n", "add i - --format json").success();
+    assert_eq!(dir.out("delete i 105"), "1\n");
+    assert_eq!([dir.info("format_version"), dir.info("documents")], [3, 5]);
+    assert_eq!(dir.out("get i 101 102 103 104 --json"), before);
+    assert!(dir.out("search i egret").starts_with("106\t"));
+    assert_eq!(dir.out("verify i"), "ok\n");
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn info_accounts_for_every_byte_and_verify_names_a_damaged_file() {
     let (path, json) = (index.0.path().join("idx"), index.ask("info", &["--json"]));
     let info: serde_json::Value = serde_json::from_str(&json).unwrap();
     let counts = ["documents", "terms", "tokens", "postings", "format_version"];
-    assert_eq!(counts.map(|name| info[name].as_u64().unwrap()), [3, 5, 12, 10, 2]);
+    assert_eq!(counts.map(|name| info[name].as_u64().unwrap()), [3, 5, 12, 10, 3]);
     let mut bytes = fs::read(&path).unwrap();
     let sections = info["sections"].as_object().unwrap().values();
     assert_eq!(sections.map(|size| size.as_u64().unwrap()).sum::<u64>(), bytes.len() as u64);

@@ -44,8 +44,8 @@ fn each_verifies_searches_and_exports_whole() {
     ] {
         let index = open(analyzer);
         index.verify().unwrap();
-        let info = index.info();
-        assert_eq!((info.format_version, info.analyzer, info.detail), (1, analyzer, detail));
+        let (version, schema) = (index.info().format_version, index.schema());
+        assert_eq!((version, schema.analysis.analyzer, schema.detail), (1, analyzer, detail));
 
         let mut exported = Vec::new();
         index.export(Export::Postings, &mut exported).unwrap();

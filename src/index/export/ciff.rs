@@ -35,7 +35,8 @@ fn header(selection: &Selection, out: &mut impl Write) -> Result<()> {
         tokens += u64::from(document.lengths[field]);
         Ok(())
     })?;
-    let description = format!("extsort-mr index with the {} analyzer", info.analyzer);
+    let analyzer = index.schema().analysis.analyzer;
+    let description = format!("extsort-mr index with the {analyzer} analyzer");
     let mut header = Message::default();
     header.integer(1, 1);
     header.integer(2, count(selection)?);

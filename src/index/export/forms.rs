@@ -89,6 +89,9 @@ impl Index {
                 (self.path().display(), FieldKind::ALL.map(|kind| schema.names(kind)));
             let why = match name {
                 Some(name) => format!("{path} has no field {name:?}"),
+                None if schema.text_fields().is_empty() => {
+                    format!("{path} has no text field; choose another with --field")
+                }
                 None => format!("{path} has several text fields; choose one with --field"),
             };
             Error::invalid(why).hint(match names.concat() {
@@ -101,7 +104,7 @@ impl Index {
     /// Whether an export of this field would have this term.
     #[doc(hidden)]
     pub fn exports_term(&self, field: usize, text: &[u8]) -> Result<bool> {
-        let term = self.key(field, text).map(|key| self.field_term(field, key)).transpose()?;
+        let term = self.key(field, text).map(|key| self.term(field, key)).transpose()?;
         term.flatten().map_or(Ok(false), |term| Ok(term.postings()?.next_doc()?.is_some()))
     }
 

@@ -33,10 +33,10 @@ impl Selection<'_> {
         };
         if let Some(texts) = &self.terms {
             return texts.iter().try_for_each(|text| {
-                self.index.field_term(self.field, text)?.map_or(Ok(()), |term| if_live(text, term))
+                self.index.term(self.field, text)?.map_or(Ok(()), |term| if_live(text, term))
             });
         }
-        let mut terms = self.index.field_terms(self.field, "")?;
+        let mut terms = self.index.terms(self.field, "")?;
         while let Some((text, term)) = terms.next_term()? {
             if_live(text, term)?;
         }

@@ -76,6 +76,11 @@ impl<'a> Bytes<'a> {
         varint::take_bytes(&mut self.0)
     }
 
+    /// A string that must be UTF-8.
+    pub fn text(&mut self) -> Option<String> {
+        String::from_utf8(self.string()?.to_vec()).ok()
+    }
+
     /// Turns `previous` into the next front-coded string.
     #[inline(always)]
     pub fn front_coded(&mut self, previous: &mut Vec<u8>) -> Option<()> {

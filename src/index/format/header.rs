@@ -3,7 +3,7 @@
 use byteorder::{ByteOrder, LE};
 
 /// The format version that this code writes. It reads every earlier one too.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 pub(crate) const MAGIC: &[u8; 8] = b"\x89XSMRIDX";
 /// The magic, the version and their checksum, as every version has them.
 pub(crate) const SIGNATURE_BYTES: usize = 16;

@@ -7,41 +7,36 @@ use super::TERMS_PER_BLOCK;
 /// Each page of this size, up to the checksums themselves, has a CRC-32.
 pub(crate) const PAGE: usize = 4096;
 
-/// The parts of a segment, in order and without gaps.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Section {
-    /// Empty, unless the segment was once a file of format 1, whose first page starts with this.
-    Header,
-    Text,
-    Postings,
-    Groups,
-    Dictionary,
-    DictionaryIndex,
-    Documents,
-    DocumentsIndex,
-    Norms,
-    SortedIds,
-    TextIndex,
-    Columns,
-    Checksums,
+/// Declares each section with its tag in the directory and its name in `info`.
+macro_rules! sections {
+    ($($(#[$doc:meta])* $section:ident = $tag:literal $name:literal,)*) => {
+        /// The parts of a segment, in the order in which they follow each other without gaps.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub(crate) enum Section { $($(#[$doc])* $section,)* }
+
+        pub(crate) const SECTIONS: usize = Section::Checksums as usize + 1;
+        pub(crate) const SECTION_TAGS: [u8; SECTIONS] = [$($tag,)*];
+        pub(crate) const SECTION_NAMES: [&str; SECTIONS] = [$($name,)*];
+    };
 }
 
-pub(crate) const SECTIONS: usize = Section::Checksums as usize + 1;
-pub(crate) const SECTION_NAMES: [&str; SECTIONS] = [
-    "header",
-    "text",
-    "postings",
-    "groups",
-    "dictionary",
-    "dictionary_index",
-    "documents",
-    "documents_index",
-    "norms",
-    "sorted_ids",
-    "text_index",
-    "columns",
-    "checksums",
-];
+// A new section takes the next free tag, and any place before the checksums. Tags never change.
+sections! {
+    /// Empty, unless the segment was once a file of format 1, whose first page starts with this.
+    Header = 0 "header",
+    Text = 1 "text",
+    Postings = 2 "postings",
+    Groups = 3 "groups",
+    Dictionary = 4 "dictionary",
+    DictionaryIndex = 5 "dictionary_index",
+    Documents = 6 "documents",
+    DocumentsIndex = 7 "documents_index",
+    Norms = 8 "norms",
+    SortedIds = 9 "sorted_ids",
+    TextIndex = 10 "text_index",
+    Columns = 11 "columns",
+    Checksums = 12 "checksums",
+}
 
 /// The counts of one field, in a segment or summed over segments. Deleted documents are in them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,11 +78,18 @@ impl Statistics {
 pub(crate) struct SegmentMeta {
     pub section_bytes: [u64; SECTIONS],
     pub documents: u32,
-    /// The schema's fields, and then the field of source files.
+    /// The schema's fields, and then the hidden ones.
     pub fields: Vec<Statistics>,
 }
 
 impl SegmentMeta {
+    /// Sets the size of the section with this tag. `None` means that there is no such section.
+    pub fn set_size(&mut self, tag: u8, bytes: u64) -> Option<()> {
+        let section = SECTION_TAGS.iter().position(|&known| known == tag)?;
+        self.section_bytes[section] = bytes;
+        Some(())
+    }
+
     pub fn bytes(&self) -> u64 {
         self.section_bytes.iter().fold(0, |sum, &bytes| bytes.saturating_add(sum))
     }

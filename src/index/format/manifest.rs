@@ -3,13 +3,24 @@
 use super::MAX_DOCUMENTS;
 use super::bytes::Bytes;
 use super::deletions;
-use super::layout::{SECTIONS, SegmentMeta, Statistics};
+use super::layout::{SECTION_TAGS, SegmentMeta, Statistics};
+use super::settings::NamedSettings;
 use crate::analysis::Analysis;
 use crate::codec::varint;
 use crate::index::schema::{Detail, Field, FieldKind, MAX_FIELDS, Schema};
 
 /// How a segment's lists are encoded. Segments of several encodings can share a file.
 const LIST_ENCODING: u64 = 1;
+
+/// The sections of format 2, which has all their sizes in the order of their tags.
+const FORMAT_2_SECTIONS: u8 = 13;
+
+/// Why a footer that passes its checksum cannot be read.
+pub(crate) enum Unreadable {
+    Malformed,
+    /// It has this setting, section or kind of field, which a later release must have added.
+    Unknown(String),
+}
 
 /// One state of an index file.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,8 +76,15 @@ impl SegmentEntry {
     fn write(&self, out: &mut Vec<u8>) {
         let mut put = |numbers: &[u64]| numbers.iter().for_each(|&it| varint::push(out, it));
         put(&[LIST_ENCODING, self.offset, self.meta.documents.into()]);
-        put(&self.meta.section_bytes);
-        for field in &self.meta.fields {
+        let sections = SECTION_TAGS.into_iter().zip(self.meta.section_bytes);
+        let sections = sections.filter(|&(_, bytes)| bytes > 0);
+        put(&[sections.clone().count() as u64]);
+        sections.for_each(|(tag, bytes)| put(&[tag.into(), bytes]));
+        let fields = &self.meta.fields;
+        let used = fields.iter().rposition(|field| *field != Statistics::default());
+        let fields = &fields[..used.map_or(0, |last| last + 1)];
+        put(&[fields.len() as u64]);
+        for field in fields {
             put(&[field.documents, field.length, field.terms, field.tokens, field.postings]);
         }
         put(&[self.deleted().into()]);
@@ -74,28 +92,6 @@ impl SegmentEntry {
             put(&[deletions.offset]);
             out.extend(deletions.checksum.to_le_bytes());
         }
-    }
-
-    fn read(bytes: &mut Bytes, schema: &Schema) -> Option<SegmentEntry> {
-        let [LIST_ENCODING, offset] = bytes.varints()? else { return None };
-        let documents = bytes.varint32().filter(|&documents| documents <= MAX_DOCUMENTS)?;
-        let section_bytes = bytes.varints::<SECTIONS>()?;
-        let field = |_| {
-            let [documents, length, terms, tokens, postings] = bytes.varints()?;
-            Some(Statistics { documents, length, terms, tokens, postings })
-        };
-        let fields = (0..=schema.source_field()).map(field).collect::<Option<_>>()?;
-        let deletions = match bytes.varint32().filter(|&count| count <= documents)? {
-            0 => None,
-            count => {
-                Some(DeletionsEntry { count, offset: bytes.varint()?, checksum: bytes.u32()? })
-            }
-        };
-        Some(SegmentEntry {
-            offset,
-            meta: SegmentMeta { section_bytes, documents, fields },
-            deletions,
-        })
     }
 }
 
@@ -109,6 +105,7 @@ impl Manifest {
     pub fn footer(&self, body_checksum: u32) -> Vec<u8> {
         let mut out = Vec::new();
         write_schema(&self.schema, &mut out);
+        self.named_settings().write(&mut out);
         varint::push(&mut out, self.next_number.map_or(0, |number| number + 1));
         varint::push(&mut out, self.segments.len() as u64);
         self.segments.iter().for_each(|segment| segment.write(&mut out));
@@ -126,18 +123,26 @@ impl Manifest {
         (crc32fast::hash(&rest[start..]) == u32::from_le_bytes(*checksum)).then(|| &file[start..])
     }
 
-    /// Reads a footer into its manifest and the body's checksum.
-    pub fn read(footer: &[u8]) -> Option<(Manifest, u32)> {
-        let bytes = &mut Bytes(footer);
-        let schema = read_schema(bytes)?;
-        let [next_number, count] = bytes.varints()?;
-        let segments = (0..count).map(|_| SegmentEntry::read(bytes, &schema));
-        let segments = segments.collect::<Option<_>>()?;
-        let body_checksum = bytes.u32().filter(|_| bytes.0.len() == 8)?;
-        Some((
-            Manifest { schema, next_number: next_number.checked_sub(1), segments },
-            body_checksum,
-        ))
+    /// Reads a footer of format 2 or later into its manifest and the body's checksum.
+    pub fn read(footer: &[u8], version: u32) -> Result<(Manifest, u32), Unreadable> {
+        let mut reader = FooterReader { bytes: Bytes(footer), version, unknown: None };
+        let read = reader.footer();
+        match reader.unknown {
+            Some(what) => Err(Unreadable::Unknown(what)),
+            None => read.ok_or(Unreadable::Malformed),
+        }
+    }
+
+    /// All that format 2 had no place for. Each line has its twin in the next function.
+    fn named_settings(&self) -> NamedSettings {
+        let mut settings = NamedSettings::default();
+        settings.put("reading", &self.schema.reading);
+        settings
+    }
+
+    fn take_named_settings(&mut self, settings: &mut NamedSettings) -> Option<()> {
+        self.schema.reading = settings.take("reading")?;
+        Some(())
     }
 }
 
@@ -163,28 +168,121 @@ fn write_schema(schema: &Schema, out: &mut Vec<u8>) {
     }
 }
 
-fn read_schema(bytes: &mut Bytes) -> Option<Schema> {
-    let name = |bytes: &mut Bytes| String::from_utf8(bytes.string()?.to_vec()).ok();
-    let names =
-        |bytes: &mut Bytes| (0..bytes.varint()?).map(|_| name(bytes)).collect::<Option<Vec<_>>>();
-    let (revision, analyzer) = (bytes.u8()?, name(bytes)?.parse().ok()?);
-    let unicode_version = bytes.array::<3>()?.into();
-    let [fold_accents @ 0..=1, detail, stored @ 0..=1, records] = bytes.array()? else {
-        return None;
-    };
-    let fields = (0..bytes.varint().filter(|&count| count <= MAX_FIELDS as u64)?).map(|_| {
-        Some(Field { kind: *FieldKind::ALL.get(usize::from(bytes.u8()?))?, name: name(bytes)? })
-    });
-    let schema = Schema {
-        analysis: Analysis { analyzer, fold_accents: fold_accents == 1, revision },
-        unicode_version,
-        detail: *Detail::ALL.get(usize::from(detail))?,
-        stored: stored == 1,
-        records: records == 1,
-        fields: fields.collect::<Option<_>>()?,
-        id_field: names(bytes)?.pop(),
-        joined_fields: names(bytes)?,
-    };
-    let in_order = schema.fields.is_sorted_by_key(|field| field.kind);
-    (in_order && !schema.text_fields().is_empty() && records <= stored).then_some(schema)
+/// Reads the parts of a footer in order. Each method gives `None` if it cannot go on.
+struct FooterReader<'a> {
+    bytes: Bytes<'a>,
+    version: u32,
+    /// What stopped the reading, if that was a feature of a later release and not damage.
+    unknown: Option<String>,
+}
+
+impl FooterReader<'_> {
+    fn footer(&mut self) -> Option<(Manifest, u32)> {
+        let mut manifest = Manifest::new(self.schema()?);
+        if self.version > 2 {
+            let mut settings = NamedSettings::read(&mut self.bytes)?;
+            manifest.take_named_settings(&mut settings)?;
+            if let Some(name) = settings.unknown() {
+                return self.refuse(format!("the setting {name:?}"));
+            }
+        }
+        let [next_number, count] = self.bytes.varints()?;
+        manifest.next_number = next_number.checked_sub(1);
+        let segments = (0..count).map(|_| self.segment(&manifest.schema));
+        manifest.segments = segments.collect::<Option<_>>()?;
+        let body_checksum = self.bytes.u32().filter(|_| self.bytes.0.len() == 8)?;
+        Some((manifest, body_checksum))
+    }
+
+    fn schema(&mut self) -> Option<Schema> {
+        let (revision, analyzer) = (self.bytes.u8()?, self.bytes.text()?);
+        let Ok(analyzer) = analyzer.parse() else {
+            return self.refuse(format!("the analyzer {analyzer:?}"));
+        };
+        let unicode_version = self.bytes.array::<3>()?.into();
+        let [fold_accents @ 0..=1, detail, stored @ 0..=1, records] = self.bytes.array()? else {
+            return None;
+        };
+        let analysis = Analysis { analyzer, fold_accents: fold_accents == 1, revision };
+        let detail = *Detail::ALL.get(usize::from(detail))?;
+        let count = self.bytes.varint().filter(|&count| count <= MAX_FIELDS as u64)?;
+        let schema = Schema {
+            unicode_version,
+            records: records == 1,
+            fields: (0..count).map(|_| self.field()).collect::<Option<_>>()?,
+            id_field: self.names()?.pop(),
+            joined_fields: self.names()?,
+            ..Schema::nameless(analysis, detail, stored == 1)
+        };
+        let in_order = schema.fields.is_sorted_by_key(|field| field.kind);
+        (in_order && records <= stored).then_some(schema)
+    }
+
+    fn field(&mut self) -> Option<Field> {
+        let kind = self.bytes.u8()?;
+        match FieldKind::ALL.get(usize::from(kind)) {
+            Some(&kind) => Some(Field { kind, name: self.bytes.text()? }),
+            None => self.refuse(format!("a field of kind {kind}")),
+        }
+    }
+
+    fn names(&mut self) -> Option<Vec<String>> {
+        (0..self.bytes.varint()?).map(|_| self.bytes.text()).collect()
+    }
+
+    fn segment(&mut self, schema: &Schema) -> Option<SegmentEntry> {
+        let [encoding, offset] = self.bytes.varints()?;
+        if encoding != LIST_ENCODING {
+            return self.refuse(format!("lists in encoding {encoding}"));
+        }
+        let documents = self.bytes.varint32().filter(|&documents| documents <= MAX_DOCUMENTS)?;
+        let mut meta = SegmentMeta { documents, ..SegmentMeta::default() };
+        self.directory(&mut meta)?;
+        meta.fields = self.statistics(schema)?;
+        let bytes = &mut self.bytes;
+        let deletions = match bytes.varint32().filter(|&count| count <= documents)? {
+            0 => None,
+            count => {
+                Some(DeletionsEntry { count, offset: bytes.varint()?, checksum: bytes.u32()? })
+            }
+        };
+        Some(SegmentEntry { offset, meta, deletions })
+    }
+
+    /// Reads the sizes of a segment's sections.
+    fn directory(&mut self, meta: &mut SegmentMeta) -> Option<()> {
+        if self.version == 2 {
+            return (0..FORMAT_2_SECTIONS)
+                .try_for_each(|tag| meta.set_size(tag, self.bytes.varint()?));
+        }
+        for _ in 0..self.bytes.varint()? {
+            let [tag, bytes] = self.bytes.varints()?;
+            if u8::try_from(tag).ok().and_then(|tag| meta.set_size(tag, bytes)).is_none() {
+                return self.refuse(format!("a section with the tag {tag}"));
+            }
+        }
+        Some(())
+    }
+
+    /// Reads the counts of a segment's fields. Those that are left out at the end are empty.
+    fn statistics(&mut self, schema: &Schema) -> Option<Vec<Statistics>> {
+        let count = match self.version {
+            2 => schema.source_field() + 1,
+            _ => self.bytes.varint32()? as usize,
+        };
+        let mut fields = vec![Statistics::default(); schema.field_count()];
+        let Some(listed) = fields.get_mut(..count) else {
+            return self.refuse("a hidden field".into());
+        };
+        for field in listed {
+            let [documents, length, terms, tokens, postings] = self.bytes.varints()?;
+            *field = Statistics { documents, length, terms, tokens, postings };
+        }
+        Some(fields)
+    }
+
+    fn refuse<T>(&mut self, what: String) -> Option<T> {
+        self.unknown = Some(what);
+        None
+    }
 }

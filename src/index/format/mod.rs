@@ -12,6 +12,7 @@ pub(crate) mod layout;
 pub(crate) mod manifest;
 pub(crate) mod packed;
 pub(crate) mod run;
+mod settings;
 mod unary;
 pub(crate) mod v1;
 

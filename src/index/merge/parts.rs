@@ -79,7 +79,7 @@ impl<'a> Merge<'a> {
         let of_field = |field| {
             (0..segments.len()).fold(0u64, |sum, at| sum.saturating_add(postings(at, field)))
         };
-        let fields = 0..=first.schema().source_field();
+        let fields = 0..first.schema().field_count();
         let all_postings = fields.clone().map(of_field).fold(1, u64::saturating_add);
         for field in fields.rev() {
             let segment = (0..segments.len()).max_by_key(|&at| postings(at, field)).unwrap_or(0);

@@ -37,7 +37,7 @@ impl FragmentWriter {
     /// Goes on to the terms of this field, between lists.
     #[inline]
     pub fn start_field(&mut self, schema: &Schema, field: usize) {
-        debug_assert!(self.list.last_doc().is_none() && field <= schema.source_field());
+        debug_assert!(self.list.last_doc().is_none() && field < schema.field_count());
         if field != self.field {
             (self.field, self.has_column) = (field, schema.value_fields().contains(&field));
             self.list.detail = schema.detail_of(field);

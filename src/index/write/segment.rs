@@ -55,7 +55,7 @@ impl<'a, W: Write> SegmentWriter<'a, W> {
         budget: &'a Budget,
     ) -> Result<Self> {
         let spool = || scratch.store(0).map(Spool::small);
-        let fields = vec![Default::default(); schema.source_field() + 1];
+        let fields = vec![Default::default(); schema.field_count()];
         Ok(SegmentWriter {
             _memory: budget.reserve("the index's writer", SEGMENT_WRITER_MEMORY)?,
             pages: PageWriter::new(out, spool()?),

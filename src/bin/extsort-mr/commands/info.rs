@@ -28,15 +28,15 @@ impl Info {
         let (info, schema) = (index.info(), index.schema());
         let terms = (0..schema.fields.len()).map(|field| index.count_terms(field));
         let terms = terms.collect::<Result<Vec<_>>>()?;
-        let (major, minor, update) = info.unicode_version;
+        let (major, minor, update) = schema.unicode_version;
         let figures = [
             ("documents", json!(info.documents)),
             ("terms", json!(terms[schema.text_fields()].iter().sum::<u64>())),
             ("tokens", json!(info.tokens)),
             ("postings", json!(info.postings)),
-            ("detail", json!(info.detail.name())),
-            ("stored", json!(info.stored)),
-            ("analyzer", json!(info.analyzer.name())),
+            ("detail", json!(schema.detail.name())),
+            ("stored", json!(schema.stored)),
+            ("analyzer", json!(schema.analysis.analyzer.name())),
             ("unicode_version", json!(format!("{major}.{minor}.{update}"))),
             ("format_version", json!(info.format_version)),
             ("bytes", json!(info.bytes)),

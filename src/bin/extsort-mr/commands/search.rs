@@ -112,7 +112,7 @@ impl Search {
     pub fn run(self, session: &Session) -> Result<Answer> {
         self.check_arguments()?;
         let index = Index::open(&self.index)?;
-        if index.info().unicode_version != extsort_mr::analysis::UNICODE_VERSION {
+        if index.schema().unicode_version != extsort_mr::analysis::UNICODE_VERSION {
             report::warn(
                 "the index follows another version of Unicode; words with the newest characters may not be found",
             );
@@ -226,7 +226,7 @@ impl Search {
             searcher.write_lines(&query, &hits, out)?;
         } else {
             for hit in &hits {
-                let snippet = index.info().stored.then(|| searcher.snippet(&query, hit.doc));
+                let snippet = index.schema().stored.then(|| searcher.snippet(&query, hit.doc));
                 print_columns(hit, snippet.transpose()?, out)?;
             }
         }
