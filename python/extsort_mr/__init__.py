@@ -12,14 +12,29 @@ Keywords are the flags of the `extsort-mr` command, with `_` for `-`, in the plu
 Every long call takes `mem` (such as `"256M"`, the default), `threads`, `tmp`, `compress` and `quiet`.
 """
 
-from ._hit import Hit, Match
-from ._index import Changes, Index
-from ._map_reduce import map_reduce
 from ._native import VERSION as _VERSION
-from ._records import dedup, shuffle, sort
-from ._results import Results
-from ._sorting import sorted
-from ._terms import cooccur, count
+
+# Each module is imported when one of its names is first used, so a program pays only for what it calls.
+# `typing` alone would take longer than all of this, and type checkers know the constant by its name.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._hit import Hit, Match
+    from ._index import Changes, Index
+    from ._map_reduce import map_reduce
+    from ._records import dedup, shuffle, sort
+    from ._results import Results
+    from ._sorting import sorted
+    from ._terms import cooccur, count
+
+_MODULES = {
+    "_hit": ["Hit", "Match"],
+    "_index": ["Changes", "Index"],
+    "_map_reduce": ["map_reduce"],
+    "_records": ["dedup", "shuffle", "sort"],
+    "_results": ["Results"],
+    "_sorting": ["sorted"],
+    "_terms": ["cooccur", "count"],
+}
 
 __version__ = _VERSION
 __all__ = [
@@ -36,3 +51,14 @@ __all__ = [
     "sort",
     "sorted",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(__import__(module, globals(), level=1), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*{*globals(), *__all__}]

@@ -12,13 +12,13 @@ import select
 import socket
 import subprocess
 import sysconfig
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self, cast
 
 from . import _errors, _native, _options
 from ._progress import Progress
+from ._scratch import scratch_file
 from ._sources import Layout, Source, as_value, resolve
 
 #: Starts a line of standard error that is an event, in JSON. See `events.rs` in the command.
@@ -33,7 +33,8 @@ _LAST_BLOCK = b"\x01\x00\x00"
 #: Longer lists of paths go in a file, since the system limits a command line.
 _LONGEST_LINE = 64 << 10
 
-_SECONDS_TO_STOP = 0.5
+#: Python handles a signal that has gone to another thread only when this one wakes up.
+_POLL_MILLISECONDS = 100
 
 
 def executable() -> Path:
@@ -57,6 +58,7 @@ class Command:
         operands: Sequence[str],
         options: Mapping[str, Any],
         progress: Progress,
+        directory: str | None,
         stdin: IO[bytes] | int | None = None,
         stdout: IO[bytes] | int | None = None,
     ) -> None:
@@ -67,7 +69,7 @@ class Command:
         self._is_listening = True
         #: How many items of an iterable it has been sent, if that is what it reads.
         self._items: int | None = None
-        environment = os.environ | {"EXTSORT_MR_EVENTS": "1"}
+        environment = os.environ | {"EXTSORT_MR_EVENTS": str(os.getpid())}
         with contextlib.ExitStack() as stack:
             if sum(map(len, operands)) + 9 * len(operands) > _LONGEST_LINE:
                 if any("\0" in it for it in operands):
@@ -77,23 +79,34 @@ class Command:
                 stdin.seek(0)
                 environment["EXTSORT_MR_MORE_ARGUMENTS"], operands = "1", []
             line = [str(executable()), *name, *_options.flags(options), "--", *operands]
-            # In a session of its own, it leaves the terminal's Ctrl-C to this program's handler.
-            self._process = subprocess.Popen(
-                line, 0, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, env=environment, start_new_session=True
-            )
-        self._stderr = cast(IO[bytes], self._process.stderr)
+            # Standard error is a socket, so that the command can tell at once when nobody listens any more.
+            self._stderr, theirs = socket.socketpair()
+            stack.enter_context(theirs)
+            try:
+                # In a session of its own, it leaves the terminal's Ctrl-C to this program's handler.
+                self._process = subprocess.Popen(
+                    line,
+                    0,
+                    None,
+                    stdin,
+                    stdout,
+                    theirs.fileno(),
+                    cwd=directory,
+                    env=environment,
+                    start_new_session=True,
+                )
+            except BaseException:
+                self._stderr.close()
+                raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with self._process as process:
+        # This stops the command. It is never killed, since it may have many unfinished parts to remove.
+        with self._process, self._stderr, contextlib.suppress(OSError):
             self._progress.clear()
-            process.terminate()
-            try:
-                process.wait(_SECONDS_TO_STOP)
-            except subprocess.TimeoutExpired:
-                process.kill()
+            self._stderr.shutdown(socket.SHUT_RDWR)
 
     def feed(self, channel: socket.socket, items: Iterator[Any], layout: Layout) -> None:
         """Sends `items` to the standard input, of which `channel` is the other end."""
@@ -140,7 +153,7 @@ class Command:
 
     def _drain(self) -> None:
         while self._is_listening and not self._events:
-            self._listen()
+            self._wait_for(self._stderr.fileno(), select.POLLIN)
         self._process.wait()
 
     def _failure(self) -> Exception:
@@ -154,7 +167,7 @@ class Command:
         poll.register(descriptor, event)
         poll.register(self._stderr, select.POLLIN)
         while True:
-            ready = dict(poll.poll())
+            ready = dict(poll.poll(_POLL_MILLISECONDS))
             if self._stderr.fileno() in ready:
                 self._listen()
                 if not self._is_listening:
@@ -163,8 +176,8 @@ class Command:
                 return
 
     def _listen(self) -> None:
-        """Takes what has come on standard error, after waiting for something to."""
-        data = self._stderr.read(1 << 16)
+        """Takes what has come on standard error."""
+        data = self._stderr.recv(1 << 16)
         self._is_listening = bool(data)
         *lines, self._unread = (self._unread + data).split(b"\n")
         for line in lines:
@@ -189,21 +202,17 @@ class Command:
         return message if self._items is None else re.sub(r"standard input(?::(\d+))?", place, message)
 
 
-def scratch_file(options: Mapping[str, Any]) -> IO[bytes]:
-    """A file without a name."""
-    return tempfile.TemporaryFile(dir=_options.scratch({"tmp": options.get("tmp")})[0])
-
-
 def run(
     name: Sequence[str],
     operands: Sequence[str],
     options: Mapping[str, Any],
     stdin: IO[bytes] | None = None,
     stdout: IO[bytes] | None = None,
+    directory: str | None = None,
 ) -> dict[str, Any]:
     """Runs a command to its end, and gives the figures of `--stats`."""
     progress = Progress(name[-1], cast(_options.Sorting, options))
-    with Command(name, operands, options, progress, stdin, stdout) as command:
+    with Command(name, operands, options, progress, directory, stdin, stdout) as command:
         return command.wait()
 
 
@@ -217,13 +226,18 @@ def run_on(
     stdout: IO[bytes] | None = None,
 ) -> dict[str, Any]:
     """Runs a command whose last operands are its inputs."""
+    directory = _options.working_directory()
     inputs = resolve(source, options)
     if isinstance(inputs, list):
-        return run([name], [*before, *inputs], options, stdout=stdout)
+        return run([name], [*before, *inputs], options, stdout=stdout, directory=directory)
     options = {**options, "format": "json", "numbered": True, "globs": None, "encoding": None, "no_header": None}
     progress = Progress(name, cast(_options.Sorting, options))
     ours, theirs = socket.socketpair()
-    with ours, theirs, Command([name], [*before, "-"], options, progress, theirs.fileno(), stdout) as command:
+    with (
+        ours,
+        theirs,
+        Command([name], [*before, "-"], options, progress, directory, theirs.fileno(), stdout) as command,
+    ):
         theirs.close()
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
         command.feed(ours, inputs, layout or Layout.of(options))

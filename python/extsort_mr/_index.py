@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, Unpack
 
 from . import _native, _options
-from ._command import run, run_on, scratch_file
+from ._changing import changing
+from ._command import run, run_on
 from ._errors import warn
 from ._filters import Filter, conditions, query_text
 from ._hit import Hit
+from ._ids import Id, each_id, id_bytes
 from ._options import Size, StrPath
-from ._sources import Layout, Source
+from ._scratch import scratch_file
+from ._sources import Layout, Source, is_frame
 
 _K1, _B = 0.9, 0.4
 
@@ -54,15 +57,18 @@ class Index:
         _options.check("build", options, _options.Build)
         # The source may change the working directory.
         path = Path(path).absolute()
-        run_on(source, "index", {**options, "output": path})
+        with changing(path):
+            run_on(source, "index", {**options, "output": path})
         return cls(path)
 
     @classmethod
     def join(cls, path: StrPath, indexes: Iterable["StrPath | Index"], **options: Unpack[_options.Job]) -> Self:
         """Merges indexes with the same settings, in order, into a new one at `path`, and opens it."""
         _options.check("join", options, _options.Job)
+        path = Path(path).absolute()
         paths = [os.fsdecode(it.path if isinstance(it, Index) else it) for it in _options.listed(indexes)]
-        run(["merge"], paths, {**options, "output": path})
+        with changing(path):
+            run(["merge"], paths, {**options, "output": path})
         return cls(path)
 
     def search(
@@ -103,6 +109,9 @@ class Index:
         """What `search` gives for each query, worked out on all the cores."""
         if isinstance(queries, str):
             raise TypeError("search_many() takes a list of queries; for one, call search()")
+        if isinstance(queries, Mapping) or is_frame(queries):
+            hint = "queries.values()" if isinstance(queries, Mapping) else 'a column, such as topics["query"]'
+            raise TypeError(f"search_many() takes a list of queries, not a {type(queries).__name__}; give {hint}")
         texts = [query_text(query) for query in queries]
         search = self._search(syntax, filter, weights, (k1, b), mem)
         return [_hits(*top) for top in search.top_many(texts, _limit(k), _options.threads(threads))]
@@ -113,15 +122,18 @@ class Index:
         _hits(answer, [])
         return count
 
-    def get(self, id: str | int) -> dict[str, Any]:
+    def get(self, id: Id) -> dict[str, Any]:
         """A document's record or, under `store`, its `id` and `text`. Raises KeyError if there is none."""
         snapshot = self._current()
-        doc = snapshot.find(_id_bytes(id))
+        doc = snapshot.find(id_bytes(id))
         if doc is None:
             raise KeyError(id)
         if record := snapshot.record(doc):
             return dict(json.loads(record))
-        return {"id": str(id), "text": snapshot.text(doc, None).decode("utf-8", "surrogateescape")}
+        return {
+            "id": id_bytes(id).decode("utf-8", "surrogateescape"),
+            "text": snapshot.text(doc, None).decode("utf-8", "surrogateescape"),
+        }
 
     def add(self, source: Source, *, sync: bool = False, **options: Unpack[_options.Corpus]) -> Changes:
         """Adds documents with the index's own settings. Each replaces those already there with its id.
@@ -131,7 +143,7 @@ class Index:
         """
         _options.check("add", options, _options.Corpus)
         layout = Layout.of(self.info() | {name: value for name, value in options.items() if value})
-        with scratch_file(options) as printed:
+        with changing(self._path), scratch_file(options) as printed:
             run_on(source, "add", {**options, "sync": sync}, before=[str(self._path)], layout=layout, stdout=printed)
             self._reopen()
             printed.seek(0)
@@ -139,7 +151,7 @@ class Index:
 
     def delete(
         self,
-        ids: str | int | Iterable[str | int] | None = None,
+        ids: "Id | Iterable[Id] | None" = None,
         *,
         where: Filter | None = None,
         **options: Unpack[_options.Resources],
@@ -150,10 +162,9 @@ class Index:
         wanted = conditions(where)
         if not wanted and (ids is None or where is not None):
             raise ValueError('delete() needs ids, or a condition in where; where="*:*" is every document')
-        with scratch_file(options) as request, scratch_file(options) as printed:
+        with changing(self._path), scratch_file(options) as request, scratch_file(options) as printed:
             request.write(json.dumps(wanted).encode() + b"\n")
-            for id in ids if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else _options.listed(ids):
-                data = _id_bytes(id)
+            for data in () if ids is None else each_id(ids):
                 request.write(len(data).to_bytes(4, "little") + data)
             request.seek(0)
             run(["binding", "delete"], [str(self._path)], options, request, printed)
@@ -165,7 +176,8 @@ class Index:
         """Rewrites the index as one segment, without the deleted documents."""
         _options.check("merge", options, _options.Job)
         self._current()
-        run(["merge"], [str(self._path)], options)
+        with changing(self._path):
+            run(["merge"], [str(self._path)], options)
         self._reopen()
 
     def verify(self) -> None:
@@ -196,8 +208,8 @@ class Index:
     def __len__(self) -> int:
         return self._current().documents
 
-    def __contains__(self, id: str | int) -> bool:
-        return self._current().find(_id_bytes(id)) is not None
+    def __contains__(self, id: Id) -> bool:
+        return self._current().find(id_bytes(id)) is not None
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         return type(self), (self._path,)
@@ -245,9 +257,3 @@ def _limit(k: int) -> int:
     if operator.index(k) < 0:
         raise ValueError(f"k={k}: expected a whole number from 0")
     return min(k, sys.maxsize)
-
-
-def _id_bytes(id: str | int) -> bytes:
-    if not isinstance(id, str) and not hasattr(id, "__index__"):
-        raise TypeError(f"an id is a str or an int, not {type(id).__name__}")
-    return (id if isinstance(id, str) else str(operator.index(id))).encode("utf-8", "surrogateescape")

@@ -1,121 +1,181 @@
-"""The keys that `key.rs` cannot encode by itself: subclasses, times, and numbers that are not floats."""
+"""Stand-ins for the keys that `key.rs` cannot encode by itself.
 
+It knows str, bytes, float, small int, None, tuple, list and frozenset. For each other type it asks
+`simplifier` once, and calls the answer on every key of that type.
+"""
+
+import dataclasses
 import datetime
 import decimal
 import enum
 import fractions
 import math
+import operator
+import pathlib
+import pickle
 import sys
 import uuid
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 #: Beyond this power of ten, a few digits would stand for an integer too long to work with.
 _LARGEST_EXPONENT = 10_000
 
+#: Most Decimals are whole numbers at this scale, so their continued fractions have one term.
+_SCALE = 10**12
+
 _EPOCH = datetime.datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
+_INVERTED = bytes(reversed(range(256)))
+
+# The tags of `key.rs`, from 1. Python can compare two keys with the same tag.
+_NAMES = (
+    *("None", "number", "str", "bytes", "tuple", "list", "date", "naive datetime", "aware datetime"),
+    *("naive time", "aware time", "timedelta", "uuid", "class", "frozenset", "opaque"),
+)
+_NUMBER = 2
+_DATE, _NAIVE_DATETIME, _AWARE_DATETIME, _NAIVE_TIME, _AWARE_TIME, _TIMEDELTA, _UUID, _CLASS = range(7, 15)
+_OPAQUE = 16
 
 
-class Kind(enum.IntEnum):
-    """The tags of `key.rs`. Python can compare two keys of one kind."""
+class Scalar(tuple[int, float, bytes]):
+    """A tag, a number and a tail of bytes. Keys with one tag sort by the number, and then by the tail."""
 
-    NONE = 1
-    NUMBER = 2
-    STR = 3
-    BYTES = 4
-    TUPLE = 5
-    LIST = 6
-    DATE = 7
-    NAIVE_DATETIME = 8
-    AWARE_DATETIME = 9
-    NAIVE_TIME = 10
-    AWARE_TIME = 11
-    TIMEDELTA = 12
-    UUID = 13
-
-
-class Scalar(NamedTuple):
-    """A key that sorts by `number`, and then by `tail`."""
-
-    kind: Kind
-    number: float
-    tail: bytes = b""
+    __slots__ = ()
 
 
 def name(tag: int) -> str:
-    return "None" if tag == Kind.NONE else Kind(tag).name.lower().replace("_", " ")
+    return _NAMES[tag - 1]
 
 
-def simplify(key: Any) -> Any:
-    """An object of a built-in type that compares as `key` does, or else a Scalar."""
-    if type(key) is int or isinstance(key, fractions.Fraction):
-        return _exact(key)
-    if isinstance(key, datetime.date | datetime.time | datetime.timedelta):
-        return _time(key)
-    if isinstance(key, decimal.Decimal):
-        if key.is_finite() and abs(key.adjusted()) > _LARGEST_EXPONENT:
-            raise ValueError(f"a Decimal in a key may have an exponent of at most {_LARGEST_EXPONENT}")
-        return _exact(fractions.Fraction(key)) if key.is_finite() else math.nan if key.is_nan() else float(key)
-    if isinstance(key, uuid.UUID):
-        return Scalar(Kind.UUID, 0, key.bytes)
-    if isinstance(key, bytearray):
-        return bytes(key)
-    if (numpy := sys.modules.get("numpy")) and isinstance(key, numpy.generic):
-        return _numpy_time(key, numpy) if key.dtype.kind in "mM" else key.item()
-    base: Any
-    for base in (tuple, str, int, float, bytes, list):
-        # A subclass with an order of its own cannot be taken as its base.
-        if isinstance(key, base) and type(key).__lt__ is base.__lt__:
-            return list(key) if base is list else base.__getnewargs__(key)[0]
-    raise TypeError(f"a key is made of numbers, strings, bytes, dates and tuples, not of {type(key).__name__}")
+def simplifier(kind: type, for_grouping: bool) -> Callable[[Any], Any]:
+    """A function from a key of this type to a Scalar, or to a simpler key that compares as it does.
+
+    Where no bytes can stand for the type's comparisons, the Scalar is *opaque*. `sorted` then lets Python
+    compare the keys, and `map_reduce` sorts them by their hashes and lets Python tell them apart.
+    """
+    if (numpy := sys.modules.get("numpy")) and issubclass(kind, numpy.generic):
+        return _numpy_time if issubclass(kind, numpy.datetime64 | numpy.timedelta64) else operator.methodcaller("item")
+    if kind is int:
+        return lambda key: _exact(key, 1)
+    if kind.__module__.startswith("pandas") and issubclass(kind, datetime.datetime | datetime.timedelta):
+        return _pandas_time
+    methods = ["__eq__"] if for_grouping else ["__eq__", "__lt__", "__gt__"]
+    for base, simplify in _BY_BASE.items():
+        if issubclass(kind, base) and all(getattr(kind, it) is getattr(base, it) for it in methods):
+            return simplify
+    return _unordered(kind) if for_grouping else lambda key: Scalar((_OPAQUE, 0, b""))
 
 
-def _exact(number: int | fractions.Fraction) -> Scalar:
-    """The greatest float that is not above `number`, and the number's continued fraction if the two differ."""
+def _unordered(kind: Any) -> Callable[[Any], Any]:
+    """A simplifier that keeps only equality. Common types get an order that is the same in every run."""
+    label = Scalar((_CLASS, 0, f"{kind.__module__}.{kind.__qualname__}".encode()))
+    if issubclass(kind, enum.Enum) and kind.__eq__ is object.__eq__:
+        return lambda key: (label, key.value if isinstance(key, enum.Flag) else key.name)
+    if kind.__eq__ is frozenset.__eq__:
+        return frozenset
+    if kind.__eq__ is pathlib.PurePath.__eq__ and issubclass(kind, pathlib.PurePosixPath):
+        return lambda key: (Scalar((_CLASS, 0, b"")), *key.parts)
+    # The `__eq__` that `dataclass` writes is compiled from a string.
+    if dataclasses.is_dataclass(kind) and _source_of(kind.__eq__) == "<string>":
+        owner: Any = next(it for it in kind.__mro__ if "__eq__" in vars(it))  # type: ignore[union-attr]
+        names = [field.name for field in dataclasses.fields(owner) if field.compare]
+        return lambda key: (label, *[getattr(key, it) for it in names])
+    if kind.__eq__ is object.__eq__:
+        # The hash is an address, which may differ between mappers' processes. A class or function pickles as its name.
+        return lambda key: Scalar((_OPAQUE, 0, pickle.dumps(key)))
+    if kind is complex:
+        return lambda key: _hashed(key) if key.imag else key.real
+    return _hashed
+
+
+def _source_of(function: object) -> str | None:
+    return getattr(getattr(function, "__code__", None), "co_filename", None)
+
+
+def _hashed(key: object) -> Scalar:
+    return Scalar((_OPAQUE, 0, hash(key).to_bytes(8, signed=True)))
+
+
+def _exact(numerator: int, denominator: int) -> Scalar:
+    """The greatest float that is not above the fraction, and a continued fraction if the two differ."""
     try:
-        floor = float(number)
+        floor = numerator / denominator
+        top, bottom = floor.as_integer_ratio()
+        excess = top * denominator - numerator * bottom
     except OverflowError:
-        floor = math.inf if number > 0 else -math.inf
-    if floor == number:
-        return Scalar(Kind.NUMBER, floor)
-    if floor > number:
+        floor, excess = math.inf if numerator > 0 else -math.inf, numerator
+    if not excess:
+        return Scalar((_NUMBER, floor, b""))
+    if excess > 0:
         floor = math.nextafter(floor, -math.inf)
-    terms, numerator, denominator = [], number.numerator, number.denominator
+    # A continued fraction rises with its even terms and falls with its odd ones, and ends as if in infinity.
+    terms, falls = [], False
+    numerator *= _SCALE
     while denominator:
         term, rest = divmod(numerator, denominator)
         size = term.bit_length() // 8 + 1
-        terms.append(((1 << 31) + (-size if term < 0 else size)).to_bytes(4) + term.to_bytes(size, signed=True))
-        numerator, denominator = denominator, rest
-    # A continued fraction rises with its even terms and falls with its odd ones, and ends as if in infinity.
-    terms.append(b"\xff")
-    terms[1::2] = [bytes(255 - byte for byte in term) for term in terms[1::2]]
-    return Scalar(Kind.NUMBER, floor, b"".join(terms))
+        # The size comes first, in bytes that `key.rs` need not escape.
+        data = (0x80808080 + (-size if term < 0 else size)).to_bytes(4) + term.to_bytes(size, signed=True)
+        terms.append(data.translate(_INVERTED) if falls else data)
+        numerator, denominator, falls = denominator, rest, not falls
+    terms.append(b"\0" if falls else b"\xff")
+    return Scalar((_NUMBER, floor, b"".join(terms)))
 
 
-def _time(key: datetime.date | datetime.time | datetime.timedelta) -> Scalar:
+def _decimal(key: decimal.Decimal) -> Scalar | float:
+    if not key.is_finite():
+        return math.nan if key.is_nan() else float(key)
+    if abs(key.adjusted()) > _LARGEST_EXPONENT:
+        raise ValueError(f"a Decimal in a key may have an exponent of at most {_LARGEST_EXPONENT}")
+    return _exact(*key.as_integer_ratio())
+
+
+def _span(tag: int, span: datetime.timedelta, nanoseconds: int = 0) -> Scalar:
+    return Scalar((tag, span.days * 86400 + span.seconds, (span.microseconds * 1000 + nanoseconds).to_bytes(4)))
+
+
+def _datetime(key: datetime.datetime, nanoseconds: int = 0) -> Scalar:
+    if key.tzinfo is None or key.utcoffset() is None:
+        return _span(_NAIVE_DATETIME, key - _EPOCH, nanoseconds)
+    return _span(_AWARE_DATETIME, key - _UTC_EPOCH, nanoseconds)
+
+
+def _time_of_day(key: datetime.time) -> Scalar:
+    offset, span = key.utcoffset(), datetime.datetime.combine(_EPOCH, key, None) - _EPOCH
+    return _span(_NAIVE_TIME, span) if offset is None else _span(_AWARE_TIME, span - offset)
+
+
+def _pandas_time(key: Any) -> Scalar:
     if key != key:
         raise ValueError("a key cannot hold NaT, which has no place in any order")
     if isinstance(key, datetime.timedelta):
-        return _span(Kind.TIMEDELTA, key)
-    if not isinstance(key, datetime.datetime | datetime.time):
-        return Scalar(Kind.DATE, key.toordinal())
-    offset = key.utcoffset()
-    if isinstance(key, datetime.time):
-        kind = Kind.NAIVE_TIME if offset is None else Kind.AWARE_TIME
-        key = datetime.datetime.combine(_EPOCH, key)
-    else:
-        kind = Kind.NAIVE_DATETIME if offset is None else Kind.AWARE_DATETIME
-    return _span(kind, key - _EPOCH if offset is None else key.replace(tzinfo=None) - _EPOCH - offset)
+        return _span(_TIMEDELTA, key, key.nanoseconds)  # type: ignore[attr-defined]
+    return _datetime(key, key.nanosecond)
 
 
-def _span(kind: Kind, span: datetime.timedelta) -> Scalar:
-    # Only pandas' subclass has nanoseconds.
-    nanoseconds = span.microseconds * 1000 + getattr(span, "nanoseconds", 0)
-    return Scalar(kind, span.days * 86400 + span.seconds, nanoseconds.to_bytes(4))
-
-
-def _numpy_time(key: Any, numpy: Any) -> Scalar:
-    if numpy.isnat(key):
+def _numpy_time(key: Any) -> Scalar:
+    if key != key:
         raise ValueError("a key cannot hold NaT, which has no place in any order")
     seconds = key.astype(f"{key.dtype.kind}8[s]")
-    kind, rest = Kind.TIMEDELTA if key.dtype.kind == "m" else Kind.NAIVE_DATETIME, (key - seconds).astype("m8[ns]")
-    return Scalar(kind, int(seconds.astype("i8")), int(rest.astype("i8")).to_bytes(4))
+    tag, rest = _TIMEDELTA if key.dtype.kind == "m" else _NAIVE_DATETIME, (key - seconds).astype("m8[ns]")
+    return Scalar((tag, int(seconds.astype("i8")), int(rest.astype("i8")).to_bytes(4)))
+
+
+#: These serve subclasses too, if they compare as their base does.
+_BY_BASE: dict[type, Callable[[Any], Any]] = {
+    datetime.datetime: _datetime,
+    datetime.date: lambda key: Scalar((_DATE, key.toordinal(), b"")),
+    datetime.time: _time_of_day,
+    datetime.timedelta: lambda key: _span(_TIMEDELTA, key),
+    decimal.Decimal: _decimal,
+    fractions.Fraction: lambda key: _exact(*key.as_integer_ratio()),
+    uuid.UUID: lambda key: Scalar((_UUID, 0, key.bytes)),
+    bytearray: bytes,
+    list: list,
+    tuple: tuple,
+    str: str.__str__,
+    int: int.__int__,
+    float: float.__float__,
+    bytes: bytes.__bytes__,
+}

@@ -1,23 +1,27 @@
 """MapReduce with Python's functions and objects."""
 
+import contextlib
+import functools
 import itertools
 import json
 import operator
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import GeneratorType
-from typing import Any, TypeVar, Unpack
+from typing import IO, Any, TypeAlias, TypeVar, Unpack
 
 from . import _native, _options
 from ._command import Command
 from ._progress import Progress
 from ._results import Results
+from ._scratch import read_blocks, scratch_file, write_block
 from ._sorting import filling, sink
 from ._sources import Source, resolve
 
 K = TypeVar("K")
 V = TypeVar("V")
 R = TypeVar("R")
+_Reducer: TypeAlias = Callable[[K, Iterator[V]], Iterable[R] | None]
 
 # Blocks of input start small, so that even a little work is shared out, and grow so that more is combined.
 _FIRST_BLOCK = 4 << 10
@@ -25,6 +29,9 @@ _LARGEST_BLOCK = 2 << 20
 
 #: The part of the cap for a combiner's table.
 _TABLE_DIVISOR = 6
+
+#: The part of the cap for the blocks that other processes are mapping.
+_BLOCKS_DIVISOR = 8
 
 
 def map_reduce(
@@ -36,7 +43,8 @@ def map_reduce(
 ) -> Results[R]:
     """Groups the `(key, value)` pairs that `mapper(record)` yields, and gives what `reducer(key, values)` yields.
 
-    Keys are as for `sorted`, and reach the reducer in order. `values` is a lazy iterator, in input order.
+    Keys are grouped as a dict groups them. Numbers, strings, times and tuples of them reach the reducer in
+    order. `values` is a lazy iterator, in input order.
     `combiner(a, b)` may fold neighbouring values of a key into one first, so it must be associative.
 
     An iterable's items are the records. In files, a record of JSON, CSV or Parquet is a dict, and anything
@@ -48,6 +56,8 @@ def map_reduce(
         if not callable(function):
             raise TypeError(f"the {name} must be a function, not {type(function).__name__}")
     cap, processes = _options.cap(options.get("mem")), _options.threads(options.get("threads"))
+    options["tmp"] = _options.scratch(options)
+    directory = _options.working_directory()
     inputs, progress = resolve(source, options), Progress("map_reduce", options)
 
     def map_block(block: bytes, push: Callable[[bytes], None]) -> None:
@@ -59,9 +69,11 @@ def map_reduce(
             _native.map_pairs(inputs, mapper, combiner, cap // _TABLE_DIVISOR, sink(sorter, progress))
         else:
             reading = {**options, "threads": 1, "prefer_lines": not options.get("format")}
-            with Command(["binding", "records"], inputs, reading, progress, stdout=subprocess.PIPE) as reader:
+            with Command(
+                ["binding", "records"], inputs, reading, progress, directory, stdout=subprocess.PIPE
+            ) as reader:
                 # As objects in this process, a block's records may take twenty times its bytes.
-                blocks = _blocks(reader, min(_LARGEST_BLOCK, cap // 128))
+                blocks = _blocks(reader, min(_LARGEST_BLOCK, cap // 256))
                 if processes == 1:
                     for block in blocks:
                         map_block(block, sorter.push)
@@ -69,8 +81,10 @@ def map_reduce(
                     # Importing multiprocessing is slow, and nothing else needs it.
                     from ._workers import map_blocks
 
-                    map_blocks(blocks, map_block, processes, sorter.push)
-    return Results("map_reduce", _reduce(sorter, reducer), sorter.close)
+                    map_blocks(blocks, map_block, processes, cap // _BLOCKS_DIVISOR, sorter.push)
+    held = contextlib.ExitStack()
+    held.callback(sorter.close)
+    return Results("map_reduce", _rounds(sorter, reducer, options, held), held.close)
 
 
 def _blocks(reader: Command, largest: int) -> Iterator[bytes]:
@@ -88,7 +102,29 @@ def _blocks(reader: Command, largest: int) -> Iterator[bytes]:
         yield bytes(unread)
 
 
-def _reduce(sorter: _native.Sorter, reducer: Callable[[K, Iterator[V]], Iterable[R] | None]) -> Iterator[R]:
+def _rounds(
+    sorter: _native.Sorter, reducer: _Reducer[K, V, R], options: _options.Sorting, held: contextlib.ExitStack
+) -> Iterator[R]:
+    """Reduces every group. Keys that only have a hash in common take a further round each."""
+    postponed: list[IO[bytes]] = []
+
+    def postpone(batch: bytes) -> None:
+        if not postponed:
+            postponed.append(held.enter_context(scratch_file(options)))
+        write_block(postponed[0], batch)
+
+    while True:
+        yield from _reduce(iter(functools.partial(sorter.groups, postpone), None), reducer)
+        sorter.close()
+        if not postponed:
+            return
+        with postponed.pop() as file, filling(options, Progress("map_reduce", options)) as sorter:
+            held.callback(sorter.close)
+            for batch in read_blocks(file, 0, file.tell()):
+                sorter.push(batch)
+
+
+def _reduce(groups: Iterable[list[tuple[int, K, list[V]]]], reducer: _Reducer[K, V, R]) -> Iterator[R]:
     flatten, current = itertools.chain.from_iterable, 0
 
     def lists(group: int, first: list[V], pieces: Iterator[tuple[int, K, list[V]]]) -> Iterator[list[V]]:
@@ -98,7 +134,7 @@ def _reduce(sorter: _native.Sorter, reducer: Callable[[K, Iterator[V]], Iterable
         if group != current:
             raise RuntimeError("a key's values are gone once the next key has come; keep them with list(values)")
 
-    for current, pieces in itertools.groupby(flatten(iter(sorter.groups, [])), operator.itemgetter(0)):
+    for current, pieces in itertools.groupby(flatten(groups), operator.itemgetter(0)):
         _, key, first = next(pieces)
         results = reducer(key, flatten(lists(current, first, pieces)))  # noqa: B031
         if not isinstance(results, (GeneratorType, list)):

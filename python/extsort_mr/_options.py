@@ -203,6 +203,15 @@ def threads(count: int | None) -> int:
     return min(count, 1024)
 
 
-def scratch(options: Sorting) -> list[StrPath]:
+def scratch(options: Sorting) -> list[str]:
     """Where scratch files go. As in the command, that is not /tmp, which often lies in memory."""
-    return listed(options.get("tmp")) or [os.environ.get("TMPDIR") or "/var/tmp"]
+    folders = listed(options.get("tmp")) or [os.environ.get("TMPDIR") or "/var/tmp"]
+    return [os.path.join(working_directory() or "", _text("tmp", it)) for it in folders]
+
+
+def working_directory() -> str | None:
+    """What a call's relative paths start from, even if the user's code changes directory during it."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return None

@@ -45,11 +45,27 @@ def sorted(
 ) -> Results[T]:
     """What the built-in `sorted` gives, as a lazy iterator, while adding at most `mem` to the process.
 
-    Keys are made of numbers, strings, bytes, dates and tuples. Items are anything that pickles, and come
-    back as copies. The call reads all of `iterable`, and spills to `tmp` what does not fit.
+    Items are anything that pickles, and come back as copies. Keys made of numbers, strings, bytes, times and
+    tuples are the fastest. The call reads all of `iterable`, and spills to `tmp` what does not fit.
     """
     _options.check("sorted", options, _options.Resources)
-    reverse, progress = bool(reverse), Progress("sorted", options)
+    options["tmp"] = _options.scratch(options)
+    items, reverse, progress = iter(iterable), bool(reverse), Progress("sorted", options)
     with filling(options, progress) as sorter:
-        _native.sort_pairs(iterable, key, reverse, sink(sorter, progress))
-    return Results("sorted", itertools.chain.from_iterable(iter(lambda: sorter.items(reverse), [])), sorter.close)
+        opaque = _native.sort_pairs(items, key, reverse, sink(sorter, progress))
+    in_order: Iterator[T] = itertools.chain.from_iterable(iter(lambda: sorter.items(reverse), []))
+    if opaque is None:
+        return Results("sorted", in_order, sorter.close)
+
+    # Only Python can compare this item's key. The earlier items go first, so ties keep their order.
+    from ._merge_sort import MergeSort
+
+    def keyed(items: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+        return ((item, item if key is None else key(item)) for item in items)
+
+    with contextlib.ExitStack() as stack, contextlib.closing(sorter):
+        stack.callback(progress.clear)
+        merge_sort = stack.enter_context(contextlib.closing(MergeSort(key, reverse, options)))
+        in_order = merge_sort.sort(itertools.chain(keyed(in_order), [opaque], keyed(items)), progress)
+        progress.clear()
+        return Results("sorted", in_order, stack.pop_all().close)

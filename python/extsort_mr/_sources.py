@@ -35,6 +35,11 @@ def _names_a_file(item: object) -> bool:
     return isinstance(item, str) and len(item) < 4096 and "." in item and os.path.isfile(item)
 
 
+def is_frame(value: object) -> bool:
+    """Whether `value` is a table of pandas, Polars, pyarrow or the like. Iterating over one gives columns."""
+    return hasattr(type(value), "columns")
+
+
 def _rows(source: Any) -> Any:
     """A data frame's rows as dicts, or any other source as it is."""
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")

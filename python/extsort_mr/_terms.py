@@ -4,11 +4,13 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO, Any, Unpack
 
 from . import _options
-from ._command import run_on, scratch_file
+from ._command import run_on
 from ._results import Results
+from ._scratch import scratch_file
 from ._sources import Source
 
 _CELLS_AT_A_TIME = 1 << 16
@@ -50,7 +52,7 @@ def cooccur(source: Source, **options: Unpack[_options.Cooccur]) -> tuple[Any, l
 
     scratch = _options.scratch(options)[0]
     with tempfile.TemporaryDirectory(prefix="extsort-mr-", dir=scratch) as folder, scratch_file(options) as file:
-        vocabulary = options.get("save_vocab") or os.path.join(folder, "vocabulary.txt")
+        vocabulary = Path(options.get("save_vocab") or Path(folder, "vocabulary.txt")).absolute()
         run_on(source, "cooccur", {**options, "to": "glove", "save_vocab": vocabulary}, stdout=file)
         with open(vocabulary, "rb") as lines:
             words = [word for word, _ in _counts(lines, b" ")]

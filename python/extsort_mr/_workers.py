@@ -5,14 +5,18 @@ They are forked, so a mapper may be a lambda, a closure or a notebook's function
 
 import collections
 import contextlib
+import itertools
 import os
 import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn, TypeAlias
+
+from . import _forking
+from ._errors import warn
 
 #: Maps a block of input, and calls its second argument with each batch of pairs.
 MapBlock: TypeAlias = Callable[[bytes, Callable[[bytes], None]], None]
@@ -23,32 +27,60 @@ _BATCH, _DONE, _FAILED = b"b", b"d", b"f"
 #: A worker holds this much output before it waits for its turn to send it.
 _HELD_BYTES = 16 << 20
 
+#: How often a silent worker is checked for a deadlock.
+_PATIENCE_SECONDS = 0.1
+
+_NO_THREADS = "a mapper waits for threads, such as those of Polars, that a forked process does not have"
+
 
 class RemoteTraceback(Exception):
     """Where a mapper's exception was raised, as the cause of that exception."""
 
 
-def map_blocks(blocks: Iterable[bytes], map_block: MapBlock, count: int, push: Callable[[bytes], None]) -> None:
-    """Maps the blocks in up to `count` processes, and pushes the batches in the order of the blocks."""
-    with contextlib.ExitStack() as stack:
-        busy: collections.deque[_Worker] = collections.deque()
-        for block in blocks:
-            if len(busy) < count:
-                worker = _Worker(map_block, busy)
-                stack.callback(worker.stop)
-            else:
-                worker = busy.popleft()
-                worker.collect(push)
-            worker.assign(block)
-            busy.append(worker)
-        for worker in busy:
-            worker.collect(push)
+class _Deadlock(Exception):
+    """A worker waits for a thread that only its parent has."""
+
+
+def map_blocks(
+    blocks: Iterator[bytes], map_block: MapBlock, count: int, room: int, push: Callable[[bytes], None]
+) -> None:
+    """Maps the blocks in up to `count` processes, and pushes the batches in the order of the blocks.
+
+    A block is kept until it is done, in case it must be mapped here. Those kept take about `room` bytes at most.
+    """
+    # The blocks that are not done, and the workers that have the first of them.
+    pending: collections.deque[bytes] = collections.deque()
+    busy: collections.deque[_Worker] = collections.deque()
+    idle: list[_Worker] = []
+
+    def collect_oldest() -> None:
+        busy[0].collect(pending[0], push)
+        pending.popleft()
+        idle.append(busy.popleft())
+
+    try:
+        with contextlib.ExitStack() as stack:
+            for block in blocks:
+                pending.append(block)
+                while len(busy) == count or (busy and sum(map(len, pending)) > room):
+                    collect_oldest()
+                if not idle:
+                    idle.append(_Worker(map_block, busy))
+                    stack.callback(idle[0].stop)
+                busy.append(idle.pop())
+                busy[-1].assign(block)
+            while busy:
+                collect_oldest()
+        return
+    except _Deadlock:
+        warn(f"{_NO_THREADS}, so the mapper runs in this one; threads=1 does that from the start")
+    for block in itertools.chain(pending, blocks):
+        map_block(block, push)
 
 
 class _Worker:
     def __init__(self, map_block: MapBlock, others: Iterable["_Worker"]) -> None:
         self._map_block = map_block
-        self._block = b""
         self._connection, theirs = Pipe()
         _flush_streams()
         self._pid = os.fork()
@@ -57,13 +89,17 @@ class _Worker:
         theirs.close()
 
     def assign(self, block: bytes) -> None:
-        self._block = block
         # If it has died, `collect` says so.
         with contextlib.suppress(ConnectionError):
             self._connection.send_bytes(block)
 
-    def collect(self, push: Callable[[bytes], None]) -> None:
-        while True:
+    def collect(self, block: bytes, push: Callable[[bytes], None]) -> None:
+        """Pushes the batches of `block`, which the worker has been assigned."""
+        for pushed in itertools.count():
+            # Unlike a read, a poll always ends at Ctrl-C, whichever library has installed the signal's handler.
+            while not self._connection.poll(_PATIENCE_SECONDS):
+                if _forking.is_deadlocked(self._pid):
+                    raise RuntimeError(f"{_NO_THREADS}; give threads=1") if pushed else _Deadlock
             try:
                 message = self._connection.recv_bytes()
             except (EOFError, OSError):
@@ -71,14 +107,14 @@ class _Worker:
             if message.endswith(_DONE):
                 return
             if message.endswith(_FAILED):
-                self._raise(*pickle.loads(message[:-1]))
+                self._raise(block, *pickle.loads(message[:-1]))
             push(message[:-1])
 
-    def _raise(self, pickled: bytes, where: str) -> NoReturn:
+    def _raise(self, block: bytes, pickled: bytes, where: str) -> NoReturn:
         if pickled:
             raise pickle.loads(pickled) from RemoteTraceback(where)
         # The exception cannot travel, as when its class is local to a function. So it is raised again here.
-        self._map_block(self._block, lambda batch: None)
+        self._map_block(block, lambda batch: None)
         raise RuntimeError("a mapper has failed in its process") from RemoteTraceback(where)
 
     def stop(self) -> None:
@@ -113,6 +149,7 @@ def _serve(connection: Connection, map_block: MapBlock, inherited: list[Connecti
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         for parents_end in inherited:
             parents_end.close()
+        _forking.reseed()
         while True:
             block, ending = connection.recv_bytes(), _DONE
             try:

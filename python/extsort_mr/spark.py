@@ -8,6 +8,7 @@ same paths on every machine. After a failure, the same command continues from DI
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -77,6 +78,8 @@ def connect(master: str, settings: Iterable[str] = ()) -> "SparkContext":
     conf = SparkConf().setMaster(master).setAppName("extsort-mr").set("spark.log.level", "ERROR")
     for key, _, value in (setting.partition("=") for setting in settings):
         conf.set(key, value)
+    # Spark's default is `python3` on the PATH, and its workers fail unless that has the driver's version.
+    os.environ.setdefault("PYSPARK_PYTHON", conf.get("spark.pyspark.python") or sys.executable)
     return SparkContext(conf=conf)
 
 

@@ -6,58 +6,99 @@
 //! ```
 //!
 //! No key is the start of another, so inverting the bytes reverses the order.
+//!
+//! A key is *opaque* if it holds an object whose comparisons only Python can make. Equal opaque keys
+//! have equal bytes, but unequal ones may too, and their order means nothing.
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{
+    PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PyString, PyTuple,
+};
 
 use crate::batches::check_limits;
 use crate::text;
 
+// `_keys.py` has the tags in between.
 const END: u8 = 0;
 const NONE: u8 = 1;
+const NUMBER: u8 = 2;
 const STR: u8 = 3;
 const BYTES: u8 = 4;
 const TUPLE: u8 = 5;
 const LIST: u8 = 6;
-
-/// `Kind` in `_keys.py` has this tag too, and those after `LIST`.
-const NUMBER: u8 = 2;
+const FROZENSET: u8 = 15;
+const OPAQUE: u8 = 16;
 
 /// Integers up to this size are floats too.
 const EXACT: u64 = 1 << f64::MANTISSA_DIGITS;
 
+/// What the bytes of keys must preserve.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Python's `<`.
+    Sorting,
+    /// Python's `==`, and its `<` for the types that have a tag.
+    Grouping,
+}
+
 pub struct KeyEncoder<'py> {
-    /// Turns a key of any other type into one of the built-in ones, or into a `Scalar`.
-    simplify: Bound<'py, PyAny>,
+    purpose: Purpose,
+    /// For each type met that is not built in, the function of `_keys.py` that simplifies its keys.
+    simplifiers: Bound<'py, PyDict>,
+    has_met_opaque: bool,
+}
+
+/// Whether an encoded key is opaque. Its last byte is then `OPAQUE`, where others have `END`.
+pub fn is_opaque(key: &[u8]) -> bool {
+    key.last() == Some(&OPAQUE)
 }
 
 impl<'py> KeyEncoder<'py> {
-    pub fn new(py: Python<'py>) -> PyResult<Self> {
-        Ok(Self { simplify: py.import("extsort_mr._keys")?.getattr("simplify")? })
+    pub fn new(py: Python<'py>, purpose: Purpose) -> Self {
+        Self { purpose, simplifiers: PyDict::new(py), has_met_opaque: false }
     }
 
-    pub fn encode(&self, key: &Bound<'py, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
-        self.nested(key, 0, out)
+    /// Puts the bytes of `key` in place of those in `out`.
+    pub fn encode(&mut self, key: &Bound<'py, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
+        out.clear();
+        self.nested(key, 0, out)?;
+        out.extend(std::mem::take(&mut self.has_met_opaque).then_some(OPAQUE));
+        Ok(())
     }
 
-    fn nested(&self, key: &Bound<'py, PyAny>, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
+    fn nested(&mut self, key: &Bound<'py, PyAny>, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
         check_limits(depth, out.len())?;
         if self.built_in(key, depth, out)? {
             return Ok(());
         }
-        let simple = self.simplify.call1((key,))?;
-        match simple.is_instance_of::<PyTuple>() && !simple.is_exact_instance_of::<PyTuple>() {
-            true => {
-                let (tag, number, tail): (u8, f64, Bound<'py, PyBytes>) = simple.extract()?;
-                numeric(tag, number, tail.as_bytes(), out)
-            }
-            false => self.nested(&simple, depth + 1, out),
+        let simple = self.simplifier(key)?.call1((key,))?;
+        // The only subclass of tuple that a simplifier gives is `Scalar`.
+        if simple.is_exact_instance_of::<PyTuple>() || !simple.is_instance_of::<PyTuple>() {
+            return self.nested(&simple, depth + 1, out);
         }
+        let (tag, number, tail): (u8, f64, Bound<'py, PyBytes>) = simple.extract()?;
+        self.has_met_opaque |= tag == OPAQUE;
+        numeric(tag, number, tail.as_bytes(), out)
+    }
+
+    fn simplifier(&self, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let kind = key.get_type();
+        if let Some(known) = self.simplifiers.get_item(&kind)? {
+            return Ok(known);
+        }
+        let question = (&kind, self.purpose == Purpose::Grouping);
+        let found = key.py().import("extsort_mr._keys")?.call_method1("simplifier", question)?;
+        self.simplifiers.set_item(kind, &found).map(|()| found)
     }
 
     /// Encodes the key if it is of a type that needs no help from Python.
-    fn built_in(&self, key: &Bound<'py, PyAny>, depth: usize, out: &mut Vec<u8>) -> PyResult<bool> {
+    fn built_in(
+        &mut self,
+        key: &Bound<'py, PyAny>,
+        depth: usize,
+        out: &mut Vec<u8>,
+    ) -> PyResult<bool> {
         if let Ok(string) = key.cast_exact::<PyString>() {
             scalar(STR, text::encode(string)?.as_bytes(), out)?;
         } else if key.is_exact_instance_of::<PyInt>() || key.is_instance_of::<PyBool>() {
@@ -69,18 +110,47 @@ impl<'py> KeyEncoder<'py> {
             }
         } else if let Ok(number) = key.cast_exact::<PyFloat>() {
             numeric(NUMBER, number.value(), &[], out)?;
-        } else if key.is_exact_instance_of::<PyTuple>() || key.is_exact_instance_of::<PyList>() {
-            out.push(if key.is_exact_instance_of::<PyList>() { LIST } else { TUPLE });
-            key.try_iter()?.try_for_each(|item| self.nested(&item?, depth + 1, out))?;
+        } else if let Ok(tuple) = key.cast_exact::<PyTuple>() {
+            out.push(TUPLE);
+            tuple.iter().try_for_each(|item| self.nested(&item, depth + 1, out))?;
+            out.push(END);
+        } else if let Ok(list) = key.cast_exact::<PyList>() {
+            out.push(LIST);
+            list.iter().try_for_each(|item| self.nested(&item, depth + 1, out))?;
             out.push(END);
         } else if let Ok(bytes) = key.cast_exact::<PyBytes>() {
             scalar(BYTES, bytes.as_bytes(), out)?;
         } else if key.is_none() {
             scalar(NONE, &[], out)?;
+        } else if let Ok(set) = key.cast_exact::<PyFrozenSet>()
+            && self.purpose == Purpose::Grouping
+        {
+            self.frozenset(set, depth, out)?;
         } else {
             return Ok(false);
         }
         Ok(true)
+    }
+
+    /// Writes the members in the order of their bytes, since equal sets may iterate differently.
+    fn frozenset(
+        &mut self,
+        set: &Bound<'py, PyFrozenSet>,
+        depth: usize,
+        out: &mut Vec<u8>,
+    ) -> PyResult<()> {
+        out.push(FROZENSET);
+        let (start, mut members) = (out.len(), Vec::new());
+        for member in set {
+            let from = out.len();
+            self.nested(&member, depth + 1, out)?;
+            members.push(from - start..out.len() - start);
+        }
+        let unsorted = out.split_off(start);
+        members.sort_unstable_by_key(|member| &unsorted[member.clone()]);
+        members.into_iter().for_each(|member| out.extend(&unsorted[member]));
+        out.push(END);
+        Ok(())
     }
 }
 
@@ -94,23 +164,29 @@ fn numeric(tag: u8, number: f64, tail: &[u8], out: &mut Vec<u8>) -> PyResult<()>
     // Counting from the middle makes the two zeros one, and leaves a round number's last bytes 0.
     let (middle, size) = (1 << 63, number.abs().to_bits());
     let rank: u64 = if number < 0.0 { middle - size } else { middle + size };
-    match tail {
-        [] => scalar(tag, &rank.to_be_bytes()[..8 - rank.trailing_zeros() as usize / 8], out),
-        _ => scalar(tag, &[&rank.to_be_bytes(), tail].concat(), out),
-    }
+    let length = if tail.is_empty() { 8 - rank.trailing_zeros() as usize / 8 } else { 8 };
+    out.push(tag);
+    escape(&rank.to_be_bytes()[..length], out);
+    escape(tail, out);
+    out.push(END);
+    Ok(())
 }
 
-fn scalar(tag: u8, mut payload: &[u8], out: &mut Vec<u8>) -> PyResult<()> {
+fn scalar(tag: u8, payload: &[u8], out: &mut Vec<u8>) -> PyResult<()> {
     check_limits(0, out.len() + payload.len())?;
     out.push(tag);
+    escape(payload, out);
+    out.push(END);
+    Ok(())
+}
+
+fn escape(mut payload: &[u8], out: &mut Vec<u8>) {
     while let Some(at) = memchr::memchr2(0, 1, payload) {
         out.extend(&payload[..at]);
         out.extend([1, payload[at] + 1]);
         payload = &payload[at + 1..];
     }
     out.extend(payload);
-    out.push(END);
-    Ok(())
 }
 
 /// The string that is the whole of `key`.

@@ -11,6 +11,7 @@ mod pairs;
 mod search;
 mod snapshot;
 mod sorter;
+mod table;
 mod text;
 mod value;
 

@@ -4,14 +4,12 @@
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyTuple};
+use pyo3::types::{PyFloat, PyInt, PyIterator, PyList, PyTuple};
 
 use crate::batches::Batches;
-use crate::key::{self, KeyEncoder};
+use crate::key::{self, KeyEncoder, Purpose};
+use crate::table::CombinerTable;
 use crate::value::{ValueCodec, take};
-
-/// About what an entry of a dict takes, with a small key and a number, while the dict grows.
-const ENTRY_BYTES: usize = 256;
 
 /// About how many times larger objects are than their encoding.
 const EXPANSION: usize = 16;
@@ -31,57 +29,43 @@ pub fn next<'a>(batch: &mut &'a [u8]) -> PyResult<(&'a [u8], &'a [u8])> {
     Ok((take(batch, key.into())?, take(batch, value.into())?))
 }
 
-struct Encoder<'py> {
-    keys: KeyEncoder<'py>,
-    values: ValueCodec<'py>,
-    key: Vec<u8>,
-    value: Vec<u8>,
-}
-
-impl<'py> Encoder<'py> {
-    fn new(py: Python<'py>) -> PyResult<Self> {
-        let (keys, values) = (KeyEncoder::new(py)?, ValueCodec::new(py)?);
-        Ok(Self { keys, values, key: Vec::new(), value: Vec::new() })
-    }
-
-    /// Encodes `key` for its order, and `objects` as the value.
-    fn encode(&mut self, key: &Bound<'py, PyAny>, objects: &[&Bound<'py, PyAny>]) -> PyResult<()> {
-        self.key.clear();
-        self.value.clear();
-        self.keys.encode(key, &mut self.key)?;
-        objects.iter().try_for_each(|object| self.values.encode(object, key, &mut self.value))
-    }
-}
-
-/// Gives `sink` a pair for each of `items`, whose value is the item.
+/// Gives `sink` a pair for each of `items`, whose value is the item. It stops at the first item whose
+/// key is opaque, and returns that item and its key.
 #[pyfunction]
 pub fn sort_pairs<'py>(
-    items: &Bound<'py, PyAny>,
+    items: Bound<'py, PyIterator>,
     key: Option<&Bound<'py, PyAny>>,
     reverse: bool,
     sink: Bound<'py, PyAny>,
-) -> PyResult<()> {
-    let (mut encoder, mut previous) = (Encoder::new(items.py())?, Vec::new());
+) -> PyResult<Option<(Bound<'py, PyAny>, Bound<'py, PyAny>)>> {
+    let py = items.py();
+    let (mut keys, mut values) = (KeyEncoder::new(py, Purpose::Sorting), ValueCodec::new(py)?);
+    let (mut key_bytes, mut value_bytes, mut previous) = (Vec::new(), Vec::new(), Vec::new());
     let mut batches = Batches::new(sink);
-    for item in items.try_iter()? {
+    for item in items {
         let item = item?;
-        encoder
-            .encode(&key.map_or_else(|| Ok(item.clone()), |key| key.call1((&item,)))?, &[&item])?;
-        // This finds most keys that cannot be compared, before any time is spent on sorting them.
-        key::check_comparable(items.py(), &previous, &encoder.key)?;
-        previous.clone_from(&encoder.key);
-        if reverse {
-            key::invert(&mut encoder.key);
+        let key = key.map_or_else(|| Ok(item.clone()), |key| key.call1((&item,)))?;
+        keys.encode(&key, &mut key_bytes)?;
+        if key::is_opaque(&key_bytes) {
+            return batches.flush().map(|()| Some((item, key)));
         }
-        put(&encoder.key, &encoder.value, &mut batches.bytes);
+        // This finds most keys that cannot be compared, before any time is spent on sorting them.
+        key::check_comparable(py, &previous, &key_bytes)?;
+        previous.clone_from(&key_bytes);
+        if reverse {
+            key::invert(&mut key_bytes);
+        }
+        value_bytes.clear();
+        values.encode(&item, &key, &mut value_bytes)?;
+        put(&key_bytes, &value_bytes, &mut batches.bytes);
         batches.items += 1;
         batches.tick()?;
     }
-    batches.flush()
+    batches.flush().map(|()| None)
 }
 
-/// Gives `sink` the pairs that `mapper` yields for `records`. A value holds the key as an object too.
-/// With a `combiner`, pairs first meet in a dict of about `table_bytes`.
+/// Gives `sink` the pairs that `mapper` yields for `records`. A pair's value is followed by its key as
+/// an object. With a `combiner`, pairs first meet in a table of about `table_bytes`.
 #[pyfunction]
 pub fn map_pairs<'py>(
     records: &Bound<'py, PyAny>,
@@ -91,20 +75,30 @@ pub fn map_pairs<'py>(
     sink: Bound<'py, PyAny>,
 ) -> PyResult<()> {
     let py = records.py();
-    let (encoder, batches, table) = (Encoder::new(py)?, Batches::new(sink), PyDict::new(py));
-    let mut out = MapOutput { encoder, batches, table, table_bytes: 0 };
+    let mut keys = KeyEncoder::new(py, Purpose::Grouping);
+    let mut out = MapOutput {
+        values: ValueCodec::new(py)?,
+        key: Vec::new(),
+        value: Vec::new(),
+        batches: Batches::new(sink),
+        table: CombinerTable::default(),
+    };
     for record in records.try_iter()? {
         let pairs = mapper.call1((record?,))?;
         for pair in (!pairs.is_none()).then(|| pairs.try_iter()).transpose()?.into_iter().flatten()
         {
             let (key, value) = unpack(&pair?)?;
+            keys.encode(&key, &mut out.key)?;
             match &combiner {
-                Some(combiner) => out.combine(combiner, &key, value)?,
-                None => out.emit(&key, &value)?,
+                Some(combiner) if !key::is_opaque(&out.key) => {
+                    out.combine(combiner, &key, value)?
+                }
+                _ => out.emit(&key, &value)?,
             }
-            if out.table_bytes > table_bytes {
+            if out.table.bytes() > table_bytes {
                 out.empty_table()?;
             }
+            out.batches.tick()?;
         }
         out.batches.items += 1;
         out.batches.tick()?;
@@ -127,50 +121,57 @@ fn unpack<'py>(pair: &Bound<'py, PyAny>) -> PyResult<(Bound<'py, PyAny>, Bound<'
 }
 
 struct MapOutput<'py> {
-    encoder: Encoder<'py>,
+    values: ValueCodec<'py>,
+    /// The bytes of the key at hand, and a buffer for those of its value.
+    key: Vec<u8>,
+    value: Vec<u8>,
     batches: Batches<'py>,
-    table: Bound<'py, PyDict>,
-    /// An estimate, since Python does not tell what its objects take.
-    table_bytes: usize,
+    table: CombinerTable<Bound<'py, PyAny>>,
 }
 
 impl<'py> MapOutput<'py> {
     fn emit(&mut self, key: &Bound<'py, PyAny>, value: &Bound<'py, PyAny>) -> PyResult<()> {
-        self.encoder.encode(key, &[key, value])?;
-        put(&self.encoder.key, &self.encoder.value, &mut self.batches.bytes);
-        self.batches.tick()
+        self.value.clear();
+        self.values.encode(value, key, &mut self.value)?;
+        self.values.encode(key, key, &mut self.value)?;
+        put(&self.key, &self.value, &mut self.batches.bytes);
+        Ok(())
     }
 
     fn combine(
         &mut self,
         combiner: &Bound<'py, PyAny>,
         key: &Bound<'py, PyAny>,
-        value: Bound<'py, PyAny>,
+        mut value: Bound<'py, PyAny>,
     ) -> PyResult<()> {
-        let is_number = |it: &Bound<'py, PyAny>| {
-            it.is_exact_instance_of::<PyInt>() || it.is_exact_instance_of::<PyFloat>()
-        };
-        let old = self.table.get_item(key)?;
         // Numbers take no more room for being added up. Anything else may keep all that it is given.
-        if old.is_none() || !is_number(&value) {
-            self.encoder.encode(key, &[&value])?;
-            self.table_bytes += EXPANSION * self.encoder.value.len();
-        }
-        let value = match old {
-            Some(old) => combiner.call1((old, value))?,
-            None => {
-                self.table_bytes += ENTRY_BYTES + EXPANSION * self.encoder.key.len();
-                value
+        if !value.is_exact_instance_of::<PyInt>() && !value.is_exact_instance_of::<PyFloat>() {
+            self.value.clear();
+            let is_immutable = self.values.encode(&value, key, &mut self.value)?;
+            self.table.charge(EXPANSION * self.value.len());
+            if !is_immutable {
+                // The combiner may change its arguments, and the mapper may use its object again.
+                value = self.values.decode(&mut &self.value[..], &self.key)?;
             }
-        };
-        self.table.set_item(key, value)?;
-        self.batches.tick()
+        }
+        if let Some(old) = self.table.get_mut(&self.key) {
+            *old = combiner.call1((&*old, value))?;
+            return Ok(());
+        }
+        self.value.clear();
+        self.values.encode(key, key, &mut self.value)?;
+        self.table.insert(&self.key, &self.value, value);
+        Ok(())
     }
 
     fn empty_table(&mut self) -> PyResult<()> {
-        let empty = PyDict::new(self.table.py());
-        self.table_bytes = 0;
-        let table = std::mem::replace(&mut self.table, empty);
-        table.iter().try_for_each(|(key, value)| self.emit(&key, &value))
+        let no_key = self.values.py().None().into_bound(self.values.py());
+        std::mem::take(&mut self.table).try_for_each(|key, key_object, value| {
+            self.value.clear();
+            self.values.encode(&value, &no_key, &mut self.value)?;
+            self.value.extend(key_object);
+            put(key, &self.value, &mut self.batches.bytes);
+            self.batches.tick()
+        })
     }
 }

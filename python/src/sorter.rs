@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use extsort_mr::sort::{self, Sorted};
 use extsort_mr::{Error, Result};
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyList;
+use pyo3::types::{PyBytes, PyList};
 
 use crate::error::exception;
-use crate::value::{self, ValueCodec};
+use crate::value::ValueCodec;
 use crate::{key, pairs};
 
 /// The sorter has this part of the cap. The rest is for code, batches, a combiner's table, and the
@@ -61,7 +61,9 @@ pub struct Sorter {
     sorted: Option<Mutex<Sorted>>,
     /// The key of the last pair that was read.
     previous: Vec<u8>,
+    /// How many groups have begun, and the key of the last as an object.
     groups: u64,
+    group_key: Py<PyAny>,
 }
 
 #[pymethods]
@@ -79,6 +81,7 @@ impl Sorter {
             sorted: None,
             previous: Vec::new(),
             groups: 0,
+            group_key: py.None(),
         })
     }
 
@@ -103,7 +106,7 @@ impl Sorter {
 
     /// The next items of `sort_pairs`, or none at the end.
     fn items<'py>(&mut self, py: Python<'py>, reverse: bool) -> PyResult<Bound<'py, PyList>> {
-        let (batch, codec, items) =
+        let (batch, mut codec, items) =
             (self.read(py, reverse)?, ValueCodec::new(py)?, PyList::empty(py));
         let mut batch = &batch[..];
         while !batch.is_empty() {
@@ -115,28 +118,47 @@ impl Sorter {
         Ok(items)
     }
 
-    /// The next pairs of `map_pairs` as `(group's number, key, values)`, or none at the end. The last
+    /// The next pairs of `map_pairs` as `(group's number, key, values)`, or `None` at the end. The last
     /// group may go on in the next call.
-    fn groups<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let (batch, codec, groups) =
-            (self.read(py, false)?, ValueCodec::new(py)?, PyList::empty(py));
-        let (mut batch, mut values) = (&batch[..], PyList::empty(py));
-        while !batch.is_empty() {
-            let (key, mut value) = pairs::next(&mut batch)?;
+    ///
+    /// Unequal opaque keys can have the same bytes. The first of them has the group, and the pairs of
+    /// the others go to `postpone(batch)`, to be grouped in another round.
+    fn groups<'py>(
+        &mut self,
+        py: Python<'py>,
+        postpone: &Bound<'py, PyAny>,
+    ) -> PyResult<Option<Bound<'py, PyList>>> {
+        let (batch, mut codec) = (self.read(py, false)?, ValueCodec::new(py)?);
+        let (groups, mut values, mut postponed) =
+            (PyList::empty(py), PyList::empty(py), Vec::new());
+        let mut left = &batch[..];
+        while !left.is_empty() {
+            let (key, both) = pairs::next(&mut left)?;
+            let mut key_object = both;
+            let value = codec.decode(&mut key_object, key)?;
+            let mut decode_key = || codec.decode(&mut { key_object }, key);
             let is_new = key != self.previous;
             if is_new {
                 key.clone_into(&mut self.previous);
-                self.groups += 1;
+                (self.groups, self.group_key) = (self.groups + 1, decode_key()?.unbind());
+            }
+            if key::is_opaque(key) && !decode_key()?.eq(&self.group_key)? {
+                if is_new {
+                    return Err(unequal_copies(self.group_key.bind(py)));
+                }
+                pairs::put(key, both, &mut postponed);
+                continue;
             }
             if is_new || groups.is_empty() {
                 values = PyList::empty(py);
-                groups.append((self.groups, codec.decode(&mut value, key)?, &values))?;
-            } else {
-                value::skip(&mut value)?;
+                groups.append((self.groups, &self.group_key, &values))?;
             }
-            values.append(codec.decode(&mut value, key)?)?;
+            values.append(value)?;
         }
-        Ok(groups)
+        if !postponed.is_empty() {
+            postpone.call1((PyBytes::new(py, &postponed),))?;
+        }
+        Ok((!batch.is_empty()).then_some(groups))
     }
 
     /// Gives back the memory and the scratch space.
@@ -166,6 +188,13 @@ impl Sorter {
         };
         py.detach(read).map_err(|error| exception(py, &error, CAP_DIVISOR))
     }
+}
+
+fn unequal_copies(key: &Bound<'_, PyAny>) -> PyErr {
+    PyTypeError::new_err(format!(
+        "keys are copied by pickle, and two copies of a {} are not equal; define its __eq__ and __hash__",
+        key.get_type()
+    ))
 }
 
 fn closed() -> PyErr {

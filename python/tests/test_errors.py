@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import extsort_mr as mr
+import pandas
 import pytest
 
 
@@ -48,7 +49,13 @@ def nested(depth, copies=1):
         (lambda: build().delete(where="site:owl"), ValueError, "nothing is deleted"),
         (lambda: build().delete(where="-eel"), ValueError, "only excludes"),
         (lambda: mr.sorted([1.0, float("nan")]), ValueError, "NaN"),
-        (lambda: mr.sorted([object()]), TypeError, "not of object"),
+        (lambda: mr.sorted([object(), object()]), TypeError, "'<' not supported"),
+        (lambda: build().search_many({"q1": "owl"}), TypeError, r"values\(\)"),
+        (lambda: build().search_many(pandas.DataFrame({"query": ["owl"]})), TypeError, "a column"),
+        (lambda: build().delete(pandas.Series([False, True])), TypeError, "for a mask"),
+        (lambda: build().delete(pandas.Series([False, True]).to_numpy()), TypeError, "for a mask"),
+        (lambda: build().delete(pandas.DataFrame([[7]])), TypeError, "not a DataFrame"),
+        (lambda: build().delete({"0": "owl"}), TypeError, "goes in where"),
         (lambda: mr.sorted([nested(1000)]), ValueError, "at most 100 deep"),
         (lambda: mr.sorted(range(10**6), mem="16M", tmp="nowhere"), FileNotFoundError, "nowhere"),
         (lambda: mr.count(["owl"], n=0), ValueError, "from 1 to 64"),
@@ -69,7 +76,7 @@ def test_every_tmp_is_used(job):
         job(items, mem="16M", tmp=[".", "nowhere"])
 
 
-@pytest.mark.parametrize("job", [build, mr.sorted])
+@pytest.mark.parametrize("job", [build, mr.sorted, lambda items, mem: mr.sorted(items, key=Path, mem=mem)])
 def test_the_mem_that_is_named_is_enough(job):
     items = ["owl", "eel " * 800_000]
     with pytest.raises(MemoryError) as raised:
@@ -101,3 +108,19 @@ def test_the_sources_exception_comes_back_and_changes_nothing(job):
         job(source())
     assert raised.value is failure
     assert list(Path().iterdir()) == [Path("a.idx")] and Path("a.idx").read_bytes() == old
+
+
+@pytest.mark.parametrize("outer", [build, lambda source: mr.Index("a.idx").add(source)])
+@pytest.mark.parametrize("inner", [lambda it: it.delete("0"), lambda it: it.add(["eel"]), mr.Index.merge])
+def test_a_change_from_inside_a_change_is_refused(outer, inner):
+    old = build().path.read_bytes()
+    Path("link.idx").symlink_to("a.idx")
+
+    def source():
+        yield "heron"
+        inner(mr.Index("link.idx"))
+
+    with pytest.raises(RuntimeError, match="from inside a change"):
+        outer(source())
+    assert Path("a.idx").read_bytes() == old
+    inner(mr.Index("a.idx"))

@@ -1,12 +1,35 @@
 import collections
+import concurrent.futures
+import dataclasses
+import enum
 import gzip
 import operator
 import os
 import random
+import sys
 from pathlib import Path
 
 import extsort_mr as mr
+import numpy
 import pytest
+
+Colour = enum.Enum("Colour", "RED BLUE")
+
+
+@dataclasses.dataclass(frozen=True)
+class Cell:
+    row: object
+    note: str = dataclasses.field(default="", compare=False)
+
+
+class Caseless(str):
+    """Its hash is poor, so unequal keys collide."""
+
+    def __eq__(self, other):
+        return isinstance(other, Caseless) and self.lower() == other.lower()
+
+    def __hash__(self):
+        return len(self)
 
 
 def words(line):
@@ -53,12 +76,55 @@ def test_records_with_fields_are_dicts(pages):
     assert [page for _, group in results for page in group] == sorted(pages, key=lambda it: (it["site"], -it["year"]))
 
 
-def test_keys_group_as_in_a_dict():
-    keys = [1, "1", 1.0, None, (1, "a"), True, b"1", (1.0, "a"), None]
+@pytest.mark.parametrize("combiner", [None, operator.add])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_keys_group_as_in_a_dict(combiner, threads):
+    keys = [1, "1", 1.0, None, (1, "a"), True, b"1", (1.0, "a"), 1 + 0j, 1j, int, str, *Colour, "RED", range(3)]
+    keys += [frozenset([0, 8]), frozenset([8, 0.0]), (0, 8), Path("a/b"), Path("a", "b"), Cell(1, "x"), Cell(1.0)]
+    keys += [wrap(Caseless(it)) for it in ("owl", "OWL", "eel", "Eel", "cod") for wrap in (Cell, lambda it: it)]
+    keys = random.Random(1).choices(keys, k=5000)
     expected = collections.defaultdict(list)
     for position, key in enumerate(keys):
         expected[key].append(position)
-    assert dict(mr.map_reduce(enumerate(keys), lambda it: [it[::-1]], gather)) == expected
+    Path("in.txt").write_text("\n".join(map(str, range(len(keys)))))
+    found = list(mr.map_reduce("in.txt", lambda n: [(keys[int(n)], [int(n)])], gather, combiner, threads=threads))
+    assert len(found) == len(expected) and {key: sum(lists, []) for key, lists in found} == expected
+
+
+def test_a_key_that_no_copy_equals_is_refused():
+    with pytest.raises(TypeError, match="not equal"):
+        list(mr.map_reduce([object()], lambda key: [(key, 1)], total))
+
+
+@pytest.mark.parametrize("combiner", [operator.iadd, operator.add])
+def test_a_combiner_gets_values_of_its_own(combiner):
+    def mapper(line, shared=[[]]):  # noqa: B006
+        shared[0][:] = [line]
+        return [(word, shared) for word in line.split()]
+
+    found = dict(mr.map_reduce(["owl wren", "owl"], mapper, lambda word, it: [(word, sum(it, []))], combiner))
+    assert found == {"owl": [["owl wren"], ["owl"]], "wren": [["owl wren"]]}
+
+
+def test_mappers_draw_different_random_numbers(lines):
+    numpy.random.seed(1)
+    draws = [numpy.random.rand, numpy.random.default_rng(2).random, numpy.random.RandomState(3).randn]
+    draws += [random.random, random.Random(4).random]
+    found = mr.map_reduce("in", lambda _: [(draw(), 1) for draw in draws], total, threads=3)
+    assert sum(1 for _ in found) == len(draws) * len(lines)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_mapper_may_use_a_thread_pool_that_a_fork_would_lose(lines):
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+
+        def mapper(line):
+            return [(0, pool.submit(str, line).result() if line == lines[3000] else line)]
+
+        with pytest.warns(UserWarning, match="threads=1"):
+            assert list(mr.map_reduce("in", mapper, gather, threads=2)) == [(0, lines)]
 
 
 def test_a_reducer_may_leave_values_unread():

@@ -1,8 +1,10 @@
 """What a call does to the process that makes it: memory, signals, progress and children."""
 
+import fcntl
 import os
 import pty
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -18,6 +20,7 @@ CALLS = {
     "sorted": "sum(1 for _ in mr.sorted(source, key=lambda it: it[:9], mem='16M'))",
     "map_reduce": "sum(mr.map_reduce(source, lambda it: [(it[:5], [it])], lambda *_: [1], operator.add, mem='16M'))",
 }
+MANY_MAPPERS = "list(mr.map_reduce('a.txt', lambda it: [(0, len(it))], lambda *_: [1], mem='16M', threads=64))"
 
 
 @pytest.fixture
@@ -43,11 +46,13 @@ def is_running(pid):
 @pytest.mark.parametrize(
     ("call", "size"),
     [(CALLS[call], 2000) for call in ("build", "sorted", "map_reduce")]
-    + [("sum(1 for _ in mr.sorted(source, mem='16M'))", (1 << 20) - 100)],
+    + [("sum(1 for _ in mr.sorted(source, mem='16M'))", (1 << 20) - 100)]
+    + [("sum(1 for _ in mr.sorted(source, key=collections.UserString, mem='16M'))", 4000)]
+    + [("open('a.txt', 'w').writelines(it + chr(10) for it in source); " + MANY_MAPPERS, 900_000)],
 )
 def test_ten_times_mem_adds_at_most_mem(python, call, size):
     script = f"""
-        import operator, re
+        import collections, operator, re
         def kibibytes(name):
             return int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
         source = (f"{{n * 7919 % 100_003}} " + " " * {size} for n in range({168_000_000 // size}))
@@ -99,6 +104,64 @@ def test_a_killed_program_commits_nothing(python, old, call):
     while is_running(child):
         time.sleep(0.02)
     assert len(mr.Index("a.idx")) == 1 and list(Path().iterdir()) == [Path("a.idx")]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_change_that_waits_for_the_lock_ends_with_its_caller(python, old, stop):
+    script = """
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        mr.Index("a.idx").delete(0)
+    """
+    with open("a.idx", "r+b") as writer:
+        fcntl.flock(writer, fcntl.LOCK_EX)
+        process = python(script, stderr=subprocess.PIPE)
+        assert "waiting" in process.stderr.readline()
+        [child] = children(process)
+        process.send_signal(stop)
+        while is_running(child):
+            time.sleep(0.02)
+    assert_unchanged(old)
+
+
+def test_ctrl_c_ends_a_slow_mapper_under_a_handler_that_restarts_reads(python):
+    script = """
+        import signal, time
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.siginterrupt(signal.SIGINT, False)  # as importing Polars does
+        open("a.txt", "w").write("owl")
+        try:
+            mr.map_reduce("a.txt", lambda _: print(flush=True) or time.sleep(600), print, threads=2)
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    process = python(script)
+    process.stdout.readline()
+    time.sleep(0.1)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=30)[0] == "stopped\n"
+
+
+def test_paths_are_relative_to_where_the_call_began():
+    start = Path.cwd()
+    for name in ("elsewhere", "tmp"):
+        Path(name).mkdir()
+
+    def texts():
+        os.chdir(start / "elsewhere")
+        yield from (f"{n:04}" * 999 for n in range(3000))
+
+    mr.dedup(texts(), "a.jsonl", stats="stats.json", tmp="tmp")
+    os.chdir(start)
+    assert len(list(mr.sorted(texts(), mem="16M", tmp="tmp"))) == 3000
+    assert (start / "a.jsonl").exists() and (start / "stats.json").exists() and not os.listdir()
+
+
+def test_importing_the_package_imports_nothing_else(python):
+    script = "import sys; print(*sorted(it for it in sys.modules if it.startswith('extsort_mr')))"
+    assert python(script).communicate()[0] == "extsort_mr extsort_mr._native\n"
+    assert all(getattr(mr, name).__name__ == name and name in dir(mr) for name in mr.__all__)
 
 
 def test_the_process_is_left_as_it_was(python):

@@ -1,11 +1,15 @@
 import collections
+import dataclasses
 import datetime as dt
 import enum
+import functools
 import math
 import random
 import uuid
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import extsort_mr as mr
 import numpy
@@ -15,6 +19,35 @@ import pytest
 Point = collections.namedtuple("Point", "x y")
 Size = enum.IntEnum("Size", "SMALL LARGE")
 Colour = enum.StrEnum("Colour", "A B")
+
+
+@dataclasses.dataclass(order=True)
+class Version:
+    major: int
+    minor: object = dataclasses.field(compare=False)
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Slotted:
+    value: int
+
+
+class Backwards(int):
+    def __lt__(self, other):
+        return int(self) > int(other)
+
+
+class OnlyLess:
+    """Ties are not equal, and that must not disturb their order."""
+
+    def __init__(self, rank):
+        self.rank = rank
+
+    def __lt__(self, other):
+        return self.rank < other.rank
+
+    def __repr__(self):
+        return f"OnlyLess({self.rank})"
 
 
 def number(rng):
@@ -59,6 +92,12 @@ KEYS = {
     "uuids": lambda rng: uuid.UUID(int=rng.getrandbits(3) << rng.choice([0, 120])),
     "pandas": lambda rng: pandas.Timestamp(rng.randint(-1500, 1500)),
     "numpy": lambda rng: (numpy.datetime64(rng.randint(-2, 2), rng.choice(["D", "ns"])), numpy.float32(rng.random())),
+    "paths": lambda rng: Path(*rng.choices(["a", "a-b", "b", "/"], k=rng.randint(0, 3))),
+    "dataclasses": lambda rng: Version(rng.randint(0, 9), rng.random()),
+    "subclass": lambda rng: Backwards(rng.randint(0, 99)),
+    "only less": lambda rng: OnlyLess(rng.randint(0, 9)),
+    "score and dict": lambda rng: (rng.random(), {"a": rng.random()}),
+    "now and then opaque": lambda rng: (rng.randint(0, 9), Path("a"))[: 1 + (rng.random() < 0.002)],
     "tuples": lambda rng: (text(rng), None, Point(number(rng), [number(rng)]), text(rng))[: rng.randint(0, 4)],
 }
 
@@ -101,13 +140,29 @@ def test_raises_when_the_built_in_does():
     assert outcome(mr.sorted, [None, None]) is TypeError
 
 
-def test_a_subclass_with_its_own_order_is_refused():
-    class Backwards(int):
-        def __lt__(self, other):
-            return int(self) > int(other)
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(
+    "key",
+    [functools.cmp_to_key(lambda a, b: a[0] - b[0]), lambda row: OnlyLess(row[0])],
+    ids=["does not pickle", "pickles"],
+)
+def test_opaque_keys_are_stable_across_merge_passes(key, reverse):
+    rng = random.Random(2)
+    rows = [(rng.randint(0, 50), n, "x" * (200_000 if n % 1000 == 0 else 200)) for n in range(8000)]
+    found = mr.sorted(iter(rows), key=key, reverse=reverse, mem="16M", tmp=[".", ".."], compress=reverse)
+    assert list(found) == sorted(rows, key=key, reverse=reverse)
 
-    with pytest.raises(TypeError, match="Backwards"):
-        mr.sorted([1, 2], key=Backwards)
+
+def test_items_come_back_as_equal_copies():
+    loop = []
+    loop.append(loop)
+    twice = dt.datetime(2024, 11, 3, 1, 30, fold=1, tzinfo=ZoneInfo("America/New_York"))
+    scalars = [None, True, b"\0", 2**70, -0.0, Decimal("1.50"), twice, twice.timetz(), dt.timedelta(1), Size.SMALL]
+    items = [*scalars, scalars, tuple(scalars), dict(enumerate(scalars)), loop, Slotted(1), [[1], {2: [3]}]]
+    items += [Point(1, it) for it in items] + [Version(1, it) for it in items]
+    copies = list(mr.sorted(items, key=lambda _: 0))
+    assert list(map(repr, copies)) == list(map(repr, items))
+    assert copies[len(scalars)] is not scalars
 
 
 def test_results_are_an_iterator_that_closes():

@@ -12,7 +12,7 @@ from pathlib import Path
 from extsort_mr import spark
 from extsort_mr._command import executable
 
-os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+os.environ.update(SPARK_LOCAL_IP="127.0.0.1")
 
 BINARY = executable()
 MASTER = "local-cluster[2,1,1024]"
@@ -85,7 +85,12 @@ class Cluster(unittest.TestCase):
         options = ["--master", "local[2]", "--work", "work", "--task-size", "512K"]
         options += [f"--conf={setting}" for setting in SETTINGS]
         command = [sys.executable, "-m", "extsort_mr.spark", *options, "--", *line.split(), "-o", "cluster"]
-        return subprocess.run(command, cwd=self.dir, capture_output=True, text=True, check=False)
+        # The driver must not take whichever Python is on the PATH.
+        (self.dir / "python3").write_text("#!/bin/sh\nexit 1\n")
+        (self.dir / "python3").chmod(0o755)
+        env = {name: value for name, value in os.environ.items() if name != "PYSPARK_PYTHON"}
+        env["PATH"] = f"{self.dir}:{env['PATH']}"
+        return subprocess.run(command, cwd=self.dir, env=env, capture_output=True, text=True, check=False)
 
     def test_the_module_writes_the_local_bytes_and_empties_its_directory(self):
         done = self.module(f"--mem 32M {INDEX} corpus.jsonl")

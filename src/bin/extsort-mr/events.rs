@@ -1,12 +1,15 @@
 //! Progress, warnings and the outcome for a program that runs this one, as the Python package does.
 //!
-//! With `EXTSORT_MR_EVENTS` set, each is a line of standard error: a record separator, which no
-//! message can hold, and a JSON object. The two ship together, so this may change in any release.
+//! `EXTSORT_MR_EVENTS` holds that program's process id, and standard error is a socket to it. Each event
+//! is a line: a record separator, which no message can hold, and a JSON object. The two programs ship
+//! together, so this may change in any release.
 
 use std::env;
 use std::io::{self, Write};
+use std::os::unix::process::parent_id;
 
 use extsort_mr::Error;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::{Value, json};
 
 pub fn are_wanted() -> bool {
@@ -18,11 +21,19 @@ pub fn send(event: impl FnOnce() -> Value) -> bool {
     if !are_wanted() {
         return false;
     }
-    if io::stderr().write_all(format!("\x1e{}\n", event()).as_bytes()).is_err() {
-        // The program has died, and nobody waits for the job any more.
-        let _ = signal_hook::low_level::raise(signal_hook::consts::SIGTERM);
-    }
+    // If nobody listens any more, `wait_until_unwanted` ends the job.
+    let _ = io::stderr().write_all(format!("\x1e{}\n", event()).as_bytes());
     true
+}
+
+/// Returns when the calling program has shut its end of the socket, or has died.
+pub fn wait_until_unwanted() {
+    let caller = env::var("EXTSORT_MR_EVENTS").ok().and_then(|pid| pid.parse().ok());
+    let (stderr, patience) = (io::stderr(), Timespec { tv_sec: 0, tv_nsec: 50_000_000 });
+    // A process that the caller has forked may keep the socket open after the caller's death.
+    while caller == Some(parent_id())
+        && poll(&mut [PollFd::new(&stderr, PollFlags::IN)], Some(&patience)) != Ok(1)
+    {}
 }
 
 /// [`send`] for the error that ends the command.

@@ -9,6 +9,8 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
+use crate::events;
+
 /// Whether a signal has come that will end the process.
 static STOPPING: AtomicBool = AtomicBool::new(false);
 
@@ -20,18 +22,25 @@ pub fn prepare() {
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
-/// On a signal to stop, removes the unfinished outputs and then dies of that signal.
+/// On a signal to stop, removes the unfinished outputs and then dies of that signal. If a program
+/// that wanted [`events`] has gone, that counts as `SIGTERM`.
 pub fn stop_on_signals(engine: Engine, last_words: impl FnOnce() + Send + 'static) -> Result<()> {
     let mut signals =
         Signals::new([SIGINT, SIGTERM, SIGHUP].into_iter().filter(|s| !is_ignored(*s)))?;
+    if events::are_wanted() {
+        let signals = signals.handle();
+        thread::Builder::new().spawn(move || {
+            events::wait_until_unwanted();
+            signals.close();
+        })?;
+    }
     thread::Builder::new().spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            STOPPING.store(true, Relaxed);
-            engine.abandon(|| {
-                last_words();
-                let _ = emulate_default_handler(signal);
-            });
-        }
+        let signal = signals.forever().next().unwrap_or(SIGTERM);
+        STOPPING.store(true, Relaxed);
+        engine.abandon(|| {
+            last_words();
+            let _ = emulate_default_handler(signal);
+        });
     })?;
     Ok(())
 }
