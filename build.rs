@@ -1,4 +1,5 @@
-//! Copies the stop words of our languages out of the `stop-words` crate, as one string for each.
+//! Copies NLTK's stop words, which indexes of revision 2 use, out of the `stop-words` crate, as one
+//! string for each language.
 //!
 //! Linked as it is, that crate holds a pointer for each word of each of its languages. The loader
 //! writes them all at the start of every command, which would take 180 KiB of the cap.

@@ -26,6 +26,8 @@ mod size;
 pub mod sort;
 #[cfg(all(test, feature = "jobs"))]
 mod sweeps;
+#[cfg(feature = "jobs")]
+mod syntax;
 
 #[cfg(feature = "jobs")]
 pub mod analysis;

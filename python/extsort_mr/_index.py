@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, Self, Unpack
 from . import _native, _options
 from ._changing import changing
 from ._command import run, run_on
-from ._errors import warn
 from ._filters import Filter, conditions, query_text
 from ._hit import Hit
 from ._ids import Id, each_id, id_bytes
@@ -118,9 +117,7 @@ class Index:
 
     def count(self, query: str, *, filter: Filter | None = None, syntax: bool = False, mem: Size | None = None) -> int:
         """The number of documents that `search` could find."""
-        answer, count = self._search(syntax, filter, None, (_K1, _B), mem).count(query_text(query))
-        _hits(answer, [])
-        return count
+        return self._search(syntax, filter, None, (_K1, _B), mem).count(query_text(query))[1]
 
     def get(self, id: Id) -> dict[str, Any]:
         """A document's record or, under `store`, its `id` and `text`. Raises KeyError if there is none."""
@@ -241,15 +238,10 @@ class Index:
     ) -> _native.Search:
         filters = [] if filter is None else conditions(filter)
         weighted = [] if weights is None else list(dict(weights).items())
-        search = _native.Search(self._current(), bool(syntax), filters, weighted, bm25, _options.cap(mem))
-        for warning in search.warnings() if filters else ():
-            warn(warning)
-        return search
+        return _native.Search(self._current(), bool(syntax), filters, weighted, bm25, _options.cap(mem))
 
 
 def _hits(answer: _native.Answer, found: list[tuple[int, str, float]]) -> list[Hit]:
-    for warning in answer.warnings():
-        warn(warning)
     return [Hit(answer, doc, id, score) for doc, id, score in found]
 
 

@@ -49,7 +49,7 @@ impl Search {
     ) -> PyResult<Self> {
         let index = &snapshot.get().index;
         let filters = filters.iter().map(|condition| match condition {
-            Condition::Syntax(text) => Query::parse(text, index),
+            Condition::Syntax(text) => Query::parse_filter(text, index),
             Condition::Values(field, values) => Query::values(field, values, index),
         });
         let filters = filters.collect::<Result<_>>();
@@ -57,11 +57,6 @@ impl Search {
         // Setting them makes a table for each field.
         let bm25 = (bm25 != (Searcher::K1, Searcher::B)).then_some(bm25);
         Ok(Self { snapshot: snapshot.unbind(), syntax, filters, weights, bm25, cap })
-    }
-
-    /// What the filters took as text, though it looks like syntax.
-    fn warnings(&self) -> Vec<&str> {
-        self.filters.iter().flat_map(Query::warnings).collect()
     }
 
     fn count(&self, py: Python<'_>, text: &str) -> PyResult<(Answer, u64)> {
@@ -165,11 +160,6 @@ type Place = (Option<String>, u64, u64, u64);
 
 #[pymethods]
 impl Answer {
-    /// What the query took as text, though it looks like syntax.
-    fn warnings(&self) -> Vec<&str> {
-        self.query.warnings().collect()
-    }
-
     fn snippet(&self, py: Python<'_>, doc: u64) -> PyResult<Option<String>> {
         self.read(py, |searcher| Ok(searcher.snippet(&self.query, doc)?.text))
     }

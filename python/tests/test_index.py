@@ -90,8 +90,10 @@ def test_any_text_is_a_query(index):
     for text in ["", '"', "title:(", "-fish AND", "\0", "\ud800 fish", "*" * 1000]:
         assert index.count(text) == len(index.search(text, 1000))
     assert index.search("fish", filter={"site": []}) == []
-    with pytest.warns(UserWarning, match="titel"):
+    with pytest.raises(ValueError, match="titel"):
         index.search("titel:fish", syntax=True)
+    with pytest.raises(TypeError, match="not a dict"):
+        index.search_many({"q1": "fish"})
 
 
 def test_search_many_is_search(index):

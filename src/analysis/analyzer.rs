@@ -86,6 +86,11 @@ impl Analyzer {
         }
     }
 
+    /// Whether its terms are stems.
+    pub(crate) fn stems(self) -> bool {
+        !matches!(self, Self::Words | Self::Whitespace | Self::Cjk)
+    }
+
     /// Whether it finds words as Lucene does, by Unicode's word breaks.
     pub(crate) fn follows_lucene(self) -> bool {
         matches!(self, Self::English | Self::Cjk)
@@ -127,7 +132,7 @@ impl fmt::Display for Analyzer {
 pub struct Analysis {
     /// How words are found, and which language's stop words and stems apply.
     pub analyzer: Analyzer,
-    /// Whether accents are removed, as the last step.
+    /// Whether accents are removed.
     pub fold_accents: bool,
     /// The revision of the rules, from 1 to [`REVISION`](Self::REVISION).
     pub revision: u8,
@@ -137,8 +142,9 @@ impl Analysis {
     /// The revision that new indexes get. Any change to the terms of any text raises it.
     ///
     /// Under revision 1, invisible characters such as the soft hyphen count, and `words` leaves a
-    /// run of Thai, Lao, Khmer or Burmese whole.
-    pub const REVISION: u8 = 2;
+    /// run of Thai, Lao, Khmer or Burmese whole. Under revisions 1 and 2, stop words are NLTK's,
+    /// accents are removed only after stemming, and Arabic and Turkish have no rules of their own.
+    pub const REVISION: u8 = 3;
 
     /// The analyzer under the newest rules.
     pub fn new(analyzer: Analyzer, fold_accents: bool) -> Self {
@@ -147,8 +153,20 @@ impl Analysis {
 
     /// Whether both give every text the same terms, so that their indexes can be joined.
     pub fn same_terms(self, other: Self) -> bool {
-        (self.analyzer, self.fold_accents) == (other.analyzer, other.fold_accents)
-            && (self.revision == other.revision || self.analyzer == Analyzer::Whitespace)
+        // The first revision whose rules for this analyzer are those of today.
+        let settled = match self.analyzer {
+            Analyzer::Whitespace => 1,
+            Analyzer::Words | Analyzer::Cjk => 2,
+            _ => 3,
+        };
+        let rules = |it: Self| Self { revision: it.revision.min(settled), ..it };
+        rules(self) == rules(other)
+    }
+
+    /// Whether an apostrophe between letters is part of the word. In Turkish it joins a name to
+    /// its ending, which the stemmer then removes.
+    pub(super) fn keeps_apostrophes(self) -> bool {
+        self.analyzer == Analyzer::Turkish && self.revision >= 3
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) fn ascii<E>(
         // Underscores join words, but are none by themselves.
         Ok(())
     } else if analysis.analyzer == Analyzer::Cjk {
-        cjk::word(word, span, sink)
+        sink.word(word, span)
     } else if fold::has_turkish_capital(&text[span.clone()], analysis) {
         unicode(analysis, text, span, buffer, sink)
     } else {

@@ -1,4 +1,4 @@
-//! The `cjk` analyzer's filters: width folding, lower case, bigrams and stop words.
+//! The `cjk` analyzer's filters: width folding, lower case and bigrams.
 
 use std::ops::Range;
 
@@ -6,7 +6,6 @@ use unicode_normalization::char::{compose, decompose_compatible};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::analyzer::Analysis;
-use super::english;
 use super::segment::{self, is_han, is_hangul, is_hiragana, is_katakana};
 use super::sink::Sink;
 use super::token::Token;
@@ -29,23 +28,10 @@ pub(super) fn analyze<E>(
             bigrams.finish(sink)?;
             term.clear();
             term.extend(fold(found, analysis).map(|(c, _)| c));
-            word(term.as_bytes(), start..offset + span.end, sink)?;
+            sink.word(term.as_bytes(), start..offset + span.end)?;
         }
     }
     bigrams.finish(sink)
-}
-
-/// Passes on a folded word that is not cut into bigrams, unless it is a stop word.
-pub(super) fn word<E>(
-    word: &[u8],
-    span: Range<usize>,
-    sink: &mut Sink<impl FnMut(Token<'_>) -> Result<(), E>>,
-) -> Result<(), E> {
-    if matches!(word, b"s" | b"t" | b"www") || word != b"an" && english::is_stop_word(word) {
-        sink.stop_word();
-        return Ok(());
-    }
-    sink.word(word, span)
 }
 
 /// Whether a word is all of one CJK script. Hangul joined to Latin letters is an ordinary word,

@@ -1,6 +1,6 @@
 //! The `english` analyzer's filters: possessives, stop words and stemming.
 
-use super::{porter, segment};
+use super::porter;
 
 /// Lucene's English stop words.
 #[rustfmt::skip]
@@ -12,13 +12,18 @@ pub(super) fn is_stop_word(word: &[u8]) -> bool {
         | b"was" | b"will" | b"with")
 }
 
-/// Appends the term of a word in lower case, which is nothing for a stop word.
+/// The stop words of Lucene's `CJKAnalyzer`, which are English ones too.
+pub(super) fn is_cjk_stop_word(word: &[u8]) -> bool {
+    matches!(word, b"s" | b"t" | b"www") || word != b"an" && is_stop_word(word)
+}
+
+/// A word in lower case, less any final `'s`.
+pub(super) fn without_possessive(word: &str) -> &str {
+    word.strip_suffix('s').and_then(|word| word.strip_suffix(['\'', '’', '＇'])).unwrap_or(word)
+}
+
+/// Appends the stem of a word in lower case.
 pub(super) fn stem(word: &str, term: &mut Vec<u8>) {
-    let owner = word.strip_suffix('s').and_then(|word| word.strip_suffix(['\'', '’', '＇']));
-    let word = owner.unwrap_or(word);
-    if is_stop_word(word.as_bytes()) {
-        return;
-    }
     if word.is_ascii() {
         let start = term.len();
         term.extend_from_slice(word.as_bytes());
@@ -26,8 +31,7 @@ pub(super) fn stem(word: &str, term: &mut Vec<u8>) {
         return term.truncate(start + len);
     }
     // Lucene stems UTF-16 units, and the rules count them.
-    let mut units = [0; segment::MAX_UNITS];
-    let len = units.iter_mut().zip(word.encode_utf16()).map(|(to, unit)| *to = unit).count();
-    let len = porter::stem(&mut units[..len]);
+    let mut units: Vec<_> = word.encode_utf16().collect();
+    let len = porter::stem(&mut units);
     term.extend_from_slice(String::from_utf16_lossy(&units[..len]).as_bytes());
 }

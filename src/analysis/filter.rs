@@ -1,30 +1,52 @@
-//! Words into terms: stop words go, then words are stemmed, and then accents are removed.
+//! Turns words into terms: it drops stop words, stems the others, and removes accents.
 
 use bytemuck::Pod;
 
 use super::analyzer::{Analysis, Analyzer};
 use super::cache::{Cache, Packed, pack, unpack};
 use super::snowball::Language;
-use super::{accents, english};
+use super::{accents, english, spelling};
 
-#[derive(Clone, Copy)]
-enum Stemmer {
-    Porter,
-    Snowball(Language),
+/// How one word becomes its term.
+struct Rules {
+    analysis: Analysis,
+    language: Option<Language>,
+    drops_stop_words: bool,
 }
 
-impl Stemmer {
-    fn of(analyzer: Analyzer) -> Option<Stemmer> {
-        match analyzer {
-            Analyzer::English => Some(Stemmer::Porter),
-            _ => Language::of(analyzer).map(Stemmer::Snowball),
+impl Rules {
+    fn is_stop_word(&self, word: &[u8]) -> bool {
+        self.drops_stop_words
+            && match (self.analysis.analyzer, self.language) {
+                (Analyzer::English, _) => english::is_stop_word(word),
+                (Analyzer::Cjk, _) => english::is_cjk_stop_word(word),
+                (_, Some(language)) => language.is_stop_word(&String::from_utf8_lossy(word)),
+                _ => false,
+            }
+    }
+
+    /// Puts the word's stem in the empty `term`, unless it is a stop word.
+    fn stem(&self, word: &[u8], term: &mut Vec<u8>) {
+        let word = String::from_utf8_lossy(word);
+        let word = if self.language.is_some() { &word } else { english::without_possessive(&word) };
+        if self.is_stop_word(word.as_bytes()) {
+            return;
+        }
+        let word = spelling::for_stemmer(word, self.analysis);
+        match self.language.map(|language| language.stem(&word)) {
+            None => english::stem(&word, term),
+            // A word that is all ending must still be found.
+            Some(stem) if stem.is_empty() => term.extend_from_slice(word.as_bytes()),
+            Some(stem) => term.extend_from_slice(stem.as_bytes()),
+        }
+        if self.analysis.fold_accents && !term.is_ascii() {
+            remove_accents(&std::mem::take(term), term);
         }
     }
 }
 
 pub(super) struct Filter {
-    stemmer: Option<Stemmer>,
-    fold_accents: bool,
+    rules: Rules,
     /// For words of up to 16 bytes, and of up to 32.
     short: Cache<1>,
     long: Cache<2>,
@@ -34,15 +56,13 @@ pub(super) struct Filter {
 impl Filter {
     /// The filter of `analysis`. If it stems, its caches take at most `cache_bytes`.
     pub fn new(analysis: Analysis, cache_bytes: usize) -> Filter {
-        let stemmer = Stemmer::of(analysis.analyzer);
-        let bytes = if stemmer.is_some() { cache_bytes } else { 0 };
+        let bytes = if analysis.analyzer.stems() { cache_bytes } else { 0 };
         // A letter of these scripts takes two bytes.
         let wide =
             matches!(analysis.analyzer, Analyzer::Arabic | Analyzer::Greek | Analyzer::Russian);
         let long = if wide { bytes / 8 * 5 } else { bytes / 8 };
         Filter {
-            stemmer,
-            fold_accents: analysis.fold_accents,
+            rules: Rules { analysis, language: Language::of(analysis), drops_stop_words: true },
             short: Cache::new(bytes - long),
             long: Cache::new(long),
             term: Vec::new(),
@@ -51,11 +71,16 @@ impl Filter {
 
     /// The bytes of cache past which more gains little. English words have few forms.
     pub fn useful_cache(analyzer: Analyzer) -> usize {
-        match Stemmer::of(analyzer) {
-            None => 0,
-            Some(Stemmer::Porter) => 8 << 20,
-            Some(Stemmer::Snowball(_)) => 32 << 20,
+        match analyzer {
+            Analyzer::English => 8 << 20,
+            _ if analyzer.stems() => 32 << 20,
+            _ => 0,
         }
+    }
+
+    pub fn without_stop_words(mut self) -> Filter {
+        self.rules.drops_stop_words = false;
+        self
     }
 
     /// A filter that leaves every word as it is.
@@ -63,8 +88,9 @@ impl Filter {
         Filter::new(Analysis::default(), 0)
     }
 
-    pub fn stems(&self) -> bool {
-        self.stemmer.is_some()
+    /// Whether each word of ASCII is its own term.
+    pub fn keeps_ascii(&self) -> bool {
+        matches!(self.rules.analysis.analyzer, Analyzer::Words | Analyzer::Whitespace)
     }
 
     /// The head of the word's term, which is 0 for a stop word, if the word is short and known.
@@ -82,35 +108,23 @@ impl Filter {
     /// The word's term, which is empty for a stop word.
     #[inline]
     pub fn term<'a>(&'a mut self, word: &'a [u8]) -> &'a [u8] {
-        match self.stemmer {
-            Some(stemmer) => self.stem(stemmer, word),
-            None if self.fold_accents && !word.is_ascii() => {
-                self.term.clear();
-                remove_accents(word, &mut self.term);
-            }
-            None => return word,
+        let Analysis { analyzer, fold_accents, .. } = self.rules.analysis;
+        self.term.clear();
+        if analyzer.stems() {
+            self.stem(word);
+        } else if self.rules.is_stop_word(word) {
+            return &[];
+        } else if fold_accents && !word.is_ascii() {
+            remove_accents(word, &mut self.term);
+        } else {
+            return word;
         }
         &self.term
     }
 
-    fn stem(&mut self, stemmer: Stemmer, word: &[u8]) {
-        let Filter { fold_accents, short, long, term, .. } = self;
-        term.clear();
-        let compute = |term: &mut Vec<u8>| {
-            let word = String::from_utf8_lossy(word);
-            match stemmer {
-                Stemmer::Porter => english::stem(&word, term),
-                Stemmer::Snowball(language) if language.is_stop_word(&word) => {}
-                Stemmer::Snowball(language) => {
-                    // A word that is all ending must still be found.
-                    let stem = language.stem(&word);
-                    term.extend_from_slice(if stem.is_empty() { &word } else { &stem }.as_bytes());
-                }
-            }
-            if *fold_accents && !term.is_ascii() {
-                remove_accents(&std::mem::take(term), term);
-            }
-        };
+    fn stem(&mut self, word: &[u8]) {
+        let Filter { rules, short, long, term } = self;
+        let compute = |term: &mut Vec<u8>| rules.stem(word, term);
         match word.len() {
             ..=16 => through(short, word, term, compute),
             _ => through(long, word, term, compute),

@@ -25,6 +25,7 @@ mod scan;
 mod segment;
 mod sink;
 mod snowball;
+mod spelling;
 mod token;
 mod tokenizer;
 mod words;

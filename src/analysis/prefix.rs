@@ -7,7 +7,7 @@
 use super::analyzer::{Analysis, Analyzer};
 use super::filter::{Filter, remove_accents};
 use super::snowball::Language;
-use super::tokenizer::Tokenizer;
+use super::token::Word;
 use super::{cjk, fold, segment};
 
 /// The endings that Porter's stemmer removes or changes, as they stand in words.
@@ -32,21 +32,16 @@ impl Prefix {
     /// Analyzes the text before the `*`.
     pub fn new(text: &str, analysis: Analysis) -> Prefix {
         let mut filter = Filter::new(analysis, 0);
-        let (mut words, mut end) = (Vec::new(), 0);
-        Tokenizer::with_filter(analysis, |_| Filter::none()).analyze(text.as_bytes(), |token| {
-            words.push((token.term.to_vec(), token.position as u32));
-            end = token.span.end;
-        });
-        let mut prefix = Prefix::default();
-        let Some((last, position)) = words.pop() else {
+        let (mut words, mut prefix) = (analysis.words(text), Prefix::default());
+        let Some(Word { folded: last, term, position, span }) = words.pop() else {
             prefix.starts.push(fold(text, analysis));
             return prefix.finish(analysis);
         };
-        let terms = words.iter().map(|(word, at)| (filter.term(word).to_vec(), *at));
-        prefix.before = terms.filter(|(term, _)| !term.is_empty()).collect();
+        let terms = words.iter().filter(|word| !word.term.is_empty());
+        prefix.before = terms.map(|word| (word.term.clone(), word.position)).collect();
         prefix.position = position;
-        prefix.stems.push(filter.term(&last).to_vec());
-        if end < text.len() {
+        prefix.stems.push(term);
+        if span.end < text.len() {
             // The last word has ended, unless it goes on as `u.s.` does in `u.s.a`.
             prefix.starts.extend(words.is_empty().then(|| fold(text, analysis)));
             return prefix.finish(analysis);
@@ -57,7 +52,7 @@ impl Prefix {
                     prefix.stems.push(filter.term(&[&last, &ending[typed..]].concat()).to_vec());
                 }
             }
-        } else if let Some(language) = Language::of(analysis.analyzer) {
+        } else if let Some(language) = Language::of(analysis) {
             // No word ends so, which leaves the stemmer only its changes of spelling.
             let word = format!("{}qq", String::from_utf8_lossy(&last));
             prefix.starts.extend(language.stem(&word).strip_suffix("qq").map(Vec::from));

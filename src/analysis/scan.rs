@@ -7,7 +7,7 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use super::MAX_WORD_BYTES;
-use super::analyzer::Analyzer;
+use super::analyzer::{Analysis, Analyzer};
 use super::batch::{Terms, WINDOW, Window, span};
 use crate::platform::simd::{self, Kernel, Lanes, ONES, Words};
 
@@ -15,16 +15,19 @@ use crate::platform::simd::{self, Kernel, Lanes, ONES, Words};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Rule {
     Alphanumeric,
+    /// The same, with the apostrophes that stand inside a word.
+    WithApostrophes,
     NotSpace,
     /// Exactly the words of UAX 29 in ASCII text, and whatever might be part of one elsewhere.
     WordBreak,
 }
 
 impl Rule {
-    pub fn of(analyzer: Analyzer) -> Self {
-        match analyzer {
+    pub fn of(analysis: Analysis) -> Self {
+        match analysis.analyzer {
             Analyzer::Whitespace => Self::NotSpace,
             Analyzer::English | Analyzer::Cjk => Self::WordBreak,
+            _ if analysis.keeps_apostrophes() => Self::WithApostrophes,
             _ => Self::Alphanumeric,
         }
     }
@@ -33,6 +36,7 @@ impl Rule {
     fn separates(self, byte: u8) -> bool {
         match self {
             Self::Alphanumeric => byte.is_ascii() && !byte.is_ascii_alphanumeric(),
+            Self::WithApostrophes => byte != b'\'' && Self::Alphanumeric.separates(byte),
             Self::NotSpace | Self::WordBreak => matches!(byte, b'\t'..=b'\r' | b' '),
         }
     }
@@ -45,16 +49,20 @@ impl Rule {
         let letters = block.within(b'a', b'z');
         let digits = block.within(b'0', b'9');
         let spaces = block.within(b'\t', b'\r') | block.equal(b' ');
+        // The places just after a byte of `mask`, and those just before one.
+        let sides = |mask: u64, test: fn(&u8) -> bool| {
+            (mask << 1 | u64::from(test(&before)), mask >> 1 | u64::from(test(&after)) << 63)
+        };
         match self {
             Self::Alphanumeric => letters | digits | high,
+            Self::WithApostrophes => {
+                let word = letters | digits | high;
+                let (after_word, before_word) =
+                    sides(word, |&byte| !Self::Alphanumeric.separates(byte));
+                word | block.equal(b'\'') & after_word & before_word
+            }
             Self::NotSpace => !spaces,
             Self::WordBreak => {
-                let sides = |mask: u64, test: fn(&u8) -> bool| {
-                    (
-                        mask << 1 | u64::from(test(&before)),
-                        mask >> 1 | u64::from(test(&after)) << 63,
-                    )
-                };
                 let (after_letter, before_letter) = sides(letters, u8::is_ascii_alphabetic);
                 let (after_digit, before_digit) = sides(digits, u8::is_ascii_digit);
                 let (after_high, before_high) = sides(high, |byte| !byte.is_ascii());
@@ -108,6 +116,7 @@ impl Kernel for FindEdges<'_> {
         // Each rule gets a loop of its own.
         match self.2 {
             Rule::Alphanumeric => self.0.find_edges(self.1, Rule::Alphanumeric, load),
+            Rule::WithApostrophes => self.0.find_edges(self.1, Rule::WithApostrophes, load),
             Rule::NotSpace => self.0.find_edges(self.1, Rule::NotSpace, load),
             Rule::WordBreak => self.0.find_edges(self.1, Rule::WordBreak, load),
         }

@@ -56,7 +56,7 @@ impl<'a, E, F: FnMut(Token<'_>) -> Result<(), E>> Sink<'a, F> {
         (self.each)(Token { term, position, span, head: head(term) })
     }
 
-    pub fn stop_word(&mut self) {
+    fn stop_word(&mut self) {
         self.position += 1;
         self.empty_positions += 1;
     }

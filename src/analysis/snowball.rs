@@ -1,6 +1,6 @@
-//! The languages beside English: Snowball's stemmers, and NLTK's stop words.
+//! The languages beside English: Snowball's stemmers, and their stop words.
 //!
-//! Both crates are pinned, since an index must keep the terms that it was built with.
+//! The crates are pinned, since an index must keep the terms that it was built with.
 //! `fixtures/stems.tsv` notices if they change.
 
 use std::borrow::Cow;
@@ -16,12 +16,12 @@ use super::{accents, fold};
 pub(super) struct Language {
     analyzer: Analyzer,
     stemmer: Stemmer,
-    /// One on each line, as `build.rs` wrote them.
-    stop_words: &'static str,
+    /// NLTK's list, as `build.rs` wrote it, if the revision is one that used it.
+    old_stop_words: Option<&'static str>,
 }
 
 impl Language {
-    pub fn of(analyzer: Analyzer) -> Option<Language> {
+    pub fn of(Analysis { analyzer, revision, .. }: Analysis) -> Option<Language> {
         macro_rules! languages {
             ($($name:ident $code:literal)*) => {
                 match analyzer {
@@ -33,12 +33,13 @@ impl Language {
                 }
             };
         }
-        let (algorithm, stop_words) = languages! {
+        let (algorithm, nltk) = languages! {
             Arabic "ar" Danish "da" Dutch "nl" Finnish "fi" French "fr" German "de" Greek "el"
             Hungarian "hu" Italian "it" Norwegian "no" Portuguese "pt" Romanian "ro" Russian "ru"
             Spanish "es" Swedish "sv" Turkish "tr"
         };
-        Some(Language { analyzer, stemmer: Stemmer::new(algorithm), stop_words })
+        let old_stop_words = (revision < 3).then_some(nltk);
+        Some(Language { analyzer, stemmer: Stemmer::new(algorithm), old_stop_words })
     }
 
     /// The stem of a folded word.
@@ -52,13 +53,20 @@ impl Language {
 
     /// The list, folded as a text's words are.
     pub fn stop_words(&self) -> &'static HashSet<String> {
-        static SETS: [OnceLock<HashSet<String>>; Analyzer::ALL.len()] =
-            [const { OnceLock::new() }; _];
-        SETS[self.analyzer as usize].get_or_init(|| {
-            let fold = |word: &str| -> String {
-                fold::fold(word.trim(), Analysis::from(self.analyzer)).collect()
+        static SETS: [[OnceLock<HashSet<String>>; 2]; Analyzer::ALL.len()] =
+            [const { [const { OnceLock::new() }; 2] }; _];
+        let set = &SETS[self.analyzer as usize][usize::from(self.old_stop_words.is_some())];
+        set.get_or_init(|| {
+            let words: Vec<_> = match self.old_stop_words {
+                Some(list) => list.lines().map(str::trim).collect(),
+                None => {
+                    let mut lines = include_str!("stop_words.tsv").lines();
+                    let list = lines.find_map(|line| line.strip_prefix(self.analyzer.name()));
+                    list.unwrap_or_default().split_whitespace().collect()
+                }
             };
-            self.stop_words.lines().map(|word| self.plain_spelling(&fold(word)).into()).collect()
+            let fold = |word| String::from_iter(fold::fold(word, self.analyzer.into()));
+            words.into_iter().map(|word| self.plain_spelling(&fold(word)).into()).collect()
         })
     }
 

@@ -227,20 +227,80 @@ fn stems_and_stop_words_are_frozen() {
         let [name, words, expected] = line.split('\t').collect::<Vec<_>>()[..] else { panic!() };
         let analyzer: Analyzer = name.parse().unwrap();
         unseen.retain(|other| *other != analyzer);
-        assert_eq!(terms(analyzer, words), expected, "{name}");
+        assert_eq!(terms(second(analyzer), words), expected, "{name}");
+        // Arabic words are respelled before they are stemmed.
+        assert!(analyzer == Analyzer::Arabic || terms(analyzer, words) == expected, "{name}");
     }
     assert_eq!(unseen, []);
-    let languages = Analyzer::ALL.iter().filter_map(|&analyzer| Language::of(analyzer));
-    let digest = languages.fold(0, |digest, language| {
-        let mut words: Vec<_> = language.stop_words().iter().map(String::as_str).collect();
-        words.sort();
-        xxhash_rust::xxh3::xxh3_64_with_seed(words.join(" ").as_bytes(), digest)
-    });
-    assert_eq!(digest, 18_164_844_878_260_544_173);
+    let digest = |analysis: fn(Analyzer) -> Analysis| {
+        let languages = Analyzer::ALL.iter().filter_map(|&it| Language::of(analysis(it)));
+        languages.fold(0, |digest, language| {
+            let mut words: Vec<_> = language.stop_words().iter().map(String::as_str).collect();
+            assert!(words.len() > 40);
+            words.sort();
+            xxhash_rust::xxh3::xxh3_64_with_seed(words.join(" ").as_bytes(), digest)
+        })
+    };
+    assert_eq!(
+        [digest(second), digest(Analysis::from)],
+        [18_164_844_878_260_544_173, 15_287_037_206_487_762_244]
+    );
+}
+
+fn second(analyzer: Analyzer) -> Analysis {
+    Analysis { revision: 2, ..analyzer.into() }
 }
 
 #[test]
-fn accents_are_removed_last_under_any_analyzer() {
+fn nouns_are_no_stop_words_from_revision_3() {
+    for (analyzer, nouns) in [
+        (Analyzer::Arabic, "ذهب دولار أكتوبر"),
+        (Analyzer::French, "été avions est"),
+        (Analyzer::Spanish, "sentido estado"),
+    ] {
+        assert!(nouns.split(' ').all(|noun| !terms(analyzer, noun).is_empty()), "{analyzer}");
+        assert_eq!(terms(second(analyzer), nouns), "");
+    }
+}
+
+#[test]
+fn the_spellings_and_forms_of_a_word_share_its_term() {
+    let folded = |analyzer| Analysis::new(analyzer, true);
+    for (analysis, words) in [
+        (Analyzer::Arabic.into(), "المدرسة المدرسه مدرسة مدرسه مَدْرَسَة مدرســة"),
+        (Analyzer::Arabic.into(), "أكتوبر اكتوبر"),
+        (Analyzer::Arabic.into(), "مستشفى مستشفي"),
+        (Analyzer::Arabic.into(), "١٩٧٣ 1973"),
+        (Analyzer::Turkish.into(), "Türkiye Türkiye'de Türkiye’nin TÜRKİYE'DE"),
+        (Analyzer::Turkish.into(), "Ankara Ankara'da ANKARA'NIN 'Ankara'"),
+        (Analyzer::Romanian.into(), "cărțile cărţile"),
+        (folded(Analyzer::French), "données donnees donné donner"),
+        (folded(Analyzer::Portuguese), "informação informacao informações"),
+        (folded(Analyzer::Russian), "красивый красивыи красивая"),
+        (folded(Analyzer::Turkish), "kitapları kitaplari kitap"),
+    ] {
+        let mut found: Vec<_> = words.split(' ').map(|word| terms(analysis, word)).collect();
+        found.dedup();
+        assert!(found.len() == 1 && !found[0].is_empty(), "{words}: {found:?}");
+    }
+    assert_eq!(terms(second(Analyzer::Turkish), "Ankara'nın"), "ankar nın");
+}
+
+#[test]
+fn every_word_is_found_without_its_accents() {
+    let lines = include_str!("../../fixtures/stems.tsv").lines();
+    let words = lines.flat_map(|line| line.split('\t').nth(1).unwrap().split(' '));
+    for word in words.filter(|word| !word.is_ascii()) {
+        let plain: String = accents::remove(word.chars()).collect();
+        for &analyzer in Analyzer::ALL {
+            let term = |word: &str| terms(Analysis::new(analyzer, true), word);
+            assert_eq!(term(word), term(&plain), "{analyzer}");
+        }
+    }
+}
+
+#[test]
+fn accents_are_removed_under_any_analyzer() {
     let folded = |analyzer, text: &str| terms(Analysis::new(analyzer, true), text);
     assert_eq!(
         folded(Analyzer::Words, "Crème cafe\u{301} Łódź søster œuf Việt"),
@@ -251,7 +311,7 @@ fn accents_are_removed_last_under_any_analyzer() {
     assert_eq!(folded(Analyzer::Whitespace, "É, \u{301} ≠"), "E, - ≠");
     assert_eq!(folded(Analyzer::English, "the cafés"), "- cafe");
     assert_eq!(folded(Analyzer::Cjk, "café ガス"), "cafe ガス");
-    assert_eq!(folded(Analyzer::French, "été écoles"), "- ecol");
+    assert_eq!(folded(Analyzer::French, "à écoles"), "- ecol");
 }
 
 /// Texts of several windows, with every kind of edge next to every other.
@@ -311,7 +371,7 @@ proptest! {
 
     #[test]
     fn the_ascii_shortcut_equals_the_unicode_word_breaks(text in texts()) {
-        for analyzer in [Analyzer::English, Analyzer::Cjk] {
+        for analyzer in [Analyzer::English, Analyzer::Cjk, Analyzer::Turkish] {
             let mut model = Found::new();
             let mut filter = Filter::new(analyzer.into(), 0);
             let mut sink = Sink::new(&mut filter, collect(&mut model));
@@ -328,7 +388,7 @@ proptest! {
     ) {
         let text = text.repeat(2);
         for &analyzer in &Analyzer::ALL[4..] {
-            let language = Language::of(analyzer).unwrap();
+            let language = Language::of(second(analyzer)).unwrap();
             let text = if analyzer == Analyzer::Turkish { text.to_lowercase() } else { text.clone() };
             let mut model = tokens(Analyzer::Words, text.as_bytes()).0;
             model.retain_mut(|(_, term, _)| {
@@ -338,7 +398,7 @@ proptest! {
                 }
                 !language.is_stop_word(&word)
             });
-            prop_assert_eq!(tokens(analyzer, text.as_bytes()).0, model);
+            prop_assert_eq!(tokens(second(analyzer), text.as_bytes()).0, model);
         }
     }
 }

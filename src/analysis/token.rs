@@ -15,6 +15,16 @@ pub struct Token<'a> {
     pub(crate) head: u128,
 }
 
+/// A word of a query, before and after the filter of stop words and stems.
+pub(crate) struct Word {
+    /// As it was written, but in the analyzer's case and normal form.
+    pub folded: Vec<u8>,
+    /// Empty for a stop word.
+    pub term: Vec<u8>,
+    pub position: u32,
+    pub span: Range<usize>,
+}
+
 /// What one text held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -10,7 +10,7 @@ use super::candidate::{ascii, unicode};
 use super::filter::Filter;
 use super::scan::{Rule, Scanner, Stretch};
 use super::sink::Sink;
-use super::token::{Counts, Token};
+use super::token::{Counts, Token, Word};
 
 /// The cache of stems in every tokenizer.
 const CACHE_BYTES: usize = 128 << 10;
@@ -45,6 +45,16 @@ impl Tokenizer {
         Self::with_filter(analysis, |analysis| Filter::new(analysis, CACHE_BYTES + more))
     }
 
+    /// A tokenizer for a few short texts, which a cache would only slow down.
+    pub(crate) fn uncached(analysis: Analysis) -> Self {
+        Self::with_filter(analysis, |analysis| Filter::new(analysis, 0))
+    }
+
+    /// Like [`new`](Self::new), but stop words get terms as other words do.
+    pub(crate) fn keeping_stop_words(analysis: Analysis) -> Self {
+        Self::with_filter(analysis, |it| Filter::new(it, CACHE_BYTES).without_stop_words())
+    }
+
     pub(super) fn with_filter(analysis: Analysis, filter: impl FnOnce(Analysis) -> Filter) -> Self {
         let scanner = Box::new(Scanner::new());
         Self { analysis, scanner, filter: filter(analysis), word: String::new(), buffers: None }
@@ -68,7 +78,7 @@ impl Tokenizer {
         let mut sink = Sink::new(filter, each);
         scanner.scan(
             text,
-            Rule::of(analysis.analyzer),
+            Rule::of(analysis),
             #[inline(always)]
             |stretch| match stretch {
                 Stretch::Plain { words, offset } if ascii_is_final => (0..words.len())
@@ -100,7 +110,7 @@ impl Tokenizer {
         let gatherer = Gatherer::new(buffers.get_or_insert_with(|| Box::new(Buffers::new())), each);
         let mut batcher =
             Batcher { analysis, text, filter, buffer: word, gatherer, counts: Counts::default() };
-        scanner.scan(text, Rule::of(analysis.analyzer), |stretch| match stretch {
+        scanner.scan(text, Rule::of(analysis), |stretch| match stretch {
             Stretch::Plain { words, .. } if ascii_is_final => batcher.terms(words),
             Stretch::Plain { words, offset } => batcher.words(words, offset),
             Stretch::Other(span) => batcher.slowly(span, None),
@@ -110,7 +120,7 @@ impl Tokenizer {
 
     /// Whether each plain candidate is a term.
     fn ascii_is_final(&self) -> bool {
-        !self.filter.stems() && !self.analysis.analyzer.follows_lucene()
+        self.filter.keeps_ascii() && !self.analysis.analyzer.follows_lucene()
     }
 
     /// [`tokenize`](Self::tokenize), for a consumer that cannot fail.
@@ -128,7 +138,17 @@ impl Analysis {
     pub fn analyze(self, text: &[u8], mut each: impl FnMut(Token<'_>)) -> Counts {
         // Through `dyn`, all callers share one copy of the tokenizer's loops.
         let each: &mut dyn FnMut(Token<'_>) = &mut each;
-        Tokenizer::with_filter(self, |analysis| Filter::new(analysis, 0)).analyze(text, each)
+        Tokenizer::uncached(self).analyze(text, each)
+    }
+
+    /// The words of a short text, stop words too, each with its term.
+    pub(crate) fn words(self, text: &str) -> Vec<Word> {
+        let (mut filter, mut words) = (Filter::new(self, 0), Vec::new());
+        Tokenizer::with_filter(self, |_| Filter::none()).analyze(text.as_bytes(), |token| {
+            let (folded, term) = (token.term.to_vec(), filter.term(token.term).to_vec());
+            words.push(Word { folded, term, position: token.position as u32, span: token.span });
+        });
+        words
     }
 }
 

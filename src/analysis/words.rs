@@ -57,7 +57,16 @@ pub(super) fn analyze<E>(
 /// Each letter that stands alone, with its marks, and each run of other letters, digits and marks.
 fn runs(text: &str, analysis: Analysis) -> impl Iterator<Item = Range<usize>> {
     let revised = usize::from(analysis.revision >= 2);
-    let class = move |(at, c): (usize, char)| (at, describe(c).classes[revised]);
+    let is_inside_word = |at: usize, c: char| {
+        text[..at].ends_with(char::is_alphanumeric)
+            && text[at + c.len_utf8()..].starts_with(char::is_alphanumeric)
+    };
+    let class = move |(at, c): (usize, char)| match c {
+        '\'' | '’' if analysis.keeps_apostrophes() && is_inside_word(at, c) => {
+            (at, Class::Letter)
+        }
+        _ => (at, describe(c).classes[revised]),
+    };
     let mut classes = text.char_indices().map(class).peekable();
     std::iter::from_fn(move || {
         let (start, first) =
@@ -84,7 +93,7 @@ enum Class {
 
 #[derive(Clone, Copy)]
 struct Description {
-    /// Under revisions 1 and 2.
+    /// Under revision 1, and under the later ones.
     classes: [Class; 2],
     /// What it folds to, if that is one character of the same class whatever stands beside it.
     folded: Option<char>,

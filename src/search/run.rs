@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::details::JsonHits;
 use super::ordered::{self, AHEAD};
-use super::query::{Query, Warning};
+use super::query::Query;
 use super::searcher::Searcher;
 use super::top::{HIT_BYTES, Hit};
 use super::topics::Topic;
@@ -39,8 +39,6 @@ pub struct RunOptions {
     /// Whether all the answers so far are written and flushed before a topic that may be slow to
     /// come: one that the iterator's `size_hint` does not promise.
     pub interactive: bool,
-    /// Gets the first of each kind of [`Query::warnings`], with its topic.
-    pub warn: Option<fn(&str)>,
     /// The most threads to use. The default is one.
     pub threads: usize,
 }
@@ -55,7 +53,6 @@ impl Default for RunOptions {
             json: false,
             matches: false,
             interactive: false,
-            warn: None,
             threads: 1,
         }
     }
@@ -66,7 +63,6 @@ struct Answer {
     text: Vec<u8>,
     /// If `text` is not all of it: the hits, and how many of them it has.
     rest: Option<(Vec<Hit>, usize)>,
-    warnings: Vec<Warning>,
     _memory: Reservation,
 }
 
@@ -90,7 +86,7 @@ impl Searcher<'_> {
         searcher.overhead = stacks(run.threads) - memory.bytes();
 
         // After a refusal, the topics are only measured: the cap that is named must do for them all.
-        let (mut warned, refused) = (Vec::new(), AtomicUsize::new(0));
+        let refused = AtomicUsize::new(0);
         let answer = |topic: &Topic| match refused.load(Relaxed) {
             0 => searcher.answer(topic, run, workers > 1).map(Some),
             _ => Ok(None),
@@ -103,12 +99,6 @@ impl Searcher<'_> {
                 return Ok(());
             }
             let Some(answer) = answer.map_err(|error| locate(error, topic))? else { return Ok(()) };
-            for Warning { kind, message } in &answer.warnings {
-                if let Some(warn) = run.warn.filter(|_| !warned.contains(kind)) {
-                    warned.push(*kind);
-                    warn(&format!("topic {}: {message}", topic.id));
-                }
-            }
             searcher.write(topic, answer, run, &mut out).map_err(|error| locate(error, topic))?;
             Ok(if waits { out.flush() } else { Ok(()) }?)
         };
@@ -134,7 +124,7 @@ impl Searcher<'_> {
                 (count, false) => writeln!(text, "{}\t{count}", topic.id)?,
             }
             let _memory = self.budget.reserve("answers", 0)?;
-            return Ok(Answer { text, rest: None, warnings: query.warnings, _memory });
+            return Ok(Answer { text, rest: None, _memory });
         }
         let (mut hits, mut memory) = self.rank(&query, run.k, true)?;
         let held = memory.bytes();
@@ -164,10 +154,10 @@ impl Searcher<'_> {
                 text.reserve_exact(bytes);
                 trec_run::write_hits(&topic.id, &hits, run.remove_query, &mut text)?;
                 memory.resize(bytes)?;
-                return Ok(Answer { text, rest: None, warnings: query.warnings, _memory: memory });
+                return Ok(Answer { text, rest: None, _memory: memory });
             }
         }
-        Ok(Answer { text, rest: Some((hits, done)), warnings: query.warnings, _memory: memory })
+        Ok(Answer { text, rest: Some((hits, done)), _memory: memory })
     }
 
     fn write(

@@ -9,11 +9,12 @@ use super::collector::Collector;
 use super::filter::Filter;
 use super::pipeline::{self, Buffers, Pipeline, Restriction};
 use super::plan::{GroupPlan, Plan, Planner, df};
-use super::query::{MAX_BOOST, Query, field_of};
+use super::query::{Query, field_of};
 use super::scorer::{self, Candidate};
 use super::top::{DistinctTop, HIT_BYTES, Hit, Ids, Top};
 use crate::index::segment::Segment;
 use crate::index::{FieldKind, Index};
+use crate::syntax::MAX_BOOST;
 use crate::{Budget, Error, ErrorKind, Reservation, Result};
 
 const RESERVATION: &str = "answering this query";
@@ -82,7 +83,7 @@ impl<'a> Searcher<'a> {
     /// The searcher and its clones remember which documents pass, so reuse it where you can.
     pub fn filter(mut self, mut filter: Query) -> Self {
         if let Some(earlier) = self.filter {
-            filter = filter.and(Query { clauses: earlier.clauses.clone(), warnings: Vec::new() });
+            filter = filter.and(Query { clauses: earlier.clauses.clone() });
         }
         self.filter = Some(Arc::new(Filter::new(filter, self.index)));
         self

@@ -44,7 +44,7 @@ fn other_rules_are_not_merged() {
     dir.run("index a.tsv -o new --store");
     dir.assert_refused(
         "merge i new -o both",
-        "the revision of the analysis rules is 1 in the first and 2",
+        "the revision of the analysis rules is 1 in the first and 3",
     );
 }
 

@@ -5,6 +5,7 @@ mod fields;
 mod files;
 mod frozen;
 mod model;
+mod strict;
 #[path = "../terms/support.rs"]
 #[expect(dead_code, reason = "it serves another test too")]
 mod support;

@@ -96,17 +96,42 @@ fn two_dashes_end_the_flags_and_plain_takes_any_text() {
 }
 
 #[test]
-fn syntax_that_is_taken_as_text_is_warned_of_once() {
+fn syntax_of_other_engines_is_refused_unless_the_query_is_plain() {
     let index = Indexed::new("1\ttitle owl\n", &[]);
-    let warnings = |arguments: &[&str], input| {
-        let done = index.run(&[&["search", "idx"], arguments].concat(), input).success();
+    index.assert_refuses(&["search", "idx", "title:owl"], "", "no field \"title\"");
+    let topics = ["search", "idx", "--topics", "-", "--syntax"];
+    index.assert_refuses(&topics, "1\towl\n2\twr?n\n", "topic 2: at character 1");
+    assert_eq!(index.ask("search", &["title:owl", "--plain", "--count"]), "1\n");
+}
+
+#[test]
+fn every_clause_of_a_filter_counts() {
+    let corpus = "a\tIT policy OWL-358\nb\tpolicy of the bank OWL-12\n";
+    let index = Indexed::new(corpus, &["--analyzer", "english"]);
+    let count = |filter| index.ask("search", &["policy", "--count", "--filter", filter]);
+    assert_eq!([count("OWL-358"), count("\"policy of the bank\"")], ["1\n", "1\n"]);
+    for filter in ["IT AND policy", "\"IT policy\"", "policy -the", "+policy bank"] {
+        index.assert_refuses(&["search", "idx", "policy", "--filter", filter], "", "--filter");
+    }
+}
+
+#[test]
+fn a_word_is_found_without_its_accents_though_it_then_is_a_stop_word() {
+    let index =
+        Indexed::new("a\tschön\nb\tschon da\n", &["--analyzer", "german", "--fold-accents"]);
+    assert!(index.ask("search", &["schon"]).starts_with("a\t"));
+}
+
+#[test]
+fn lines_say_how_many_more_documents_match() {
+    let corpus = String::from_iter((0..12).map(|doc| format!("{doc}\towl\n")));
+    let index = Indexed::new(&corpus, &["--store"]);
+    let said = |k| {
+        let done = index.run(&["search", "idx", "owl", "--lines", "-k", k], "").success();
         String::from_utf8(done.get_output().stderr.clone()).unwrap()
     };
-    let said = warnings(&["title:owl title:wren"], "");
-    assert!(said.lines().count() == 1 && said.contains("no field \"title\""), "{said}");
-    let said = warnings(&["--topics", "-", "--syntax"], "1\towl\n2\twr?n\n3\to?l\n");
-    assert!(said.lines().count() == 1 && said.contains("topic 2: ? is not a wildcard"), "{said}");
-    assert_eq!(warnings(&["title:owl", "--plain"], ""), "");
+    assert!(said("10").contains("2 more documents match; -k 12"), "{}", said("10"));
+    assert_eq!(said("12"), "");
 }
 
 #[test]

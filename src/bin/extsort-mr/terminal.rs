@@ -1,6 +1,8 @@
 //! Keeps the control characters of documents from acting on a terminal.
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::Path;
 
 /// Passes bytes on. To a terminal it spells out control characters other than tab and line feed,
@@ -15,8 +17,10 @@ pub struct EscapeControls<W> {
 impl<W: Write> EscapeControls<W> {
     /// `out` writes to `path`, or else to standard output.
     pub fn new(out: W, path: Option<&Path>) -> Self {
-        let on_terminal =
-            path.is_none_or(|path| path == Path::new("-")) && io::stdout().is_terminal();
+        let on_terminal = match path.filter(|&path| path != Path::new("-")) {
+            Some(path) => names_a_terminal(path),
+            None => io::stdout().is_terminal(),
+        };
         EscapeControls { out, on_terminal, held: Vec::new() }
     }
 
@@ -43,6 +47,14 @@ impl<W: Write> EscapeControls<W> {
     pub fn into_inner(self) -> W {
         self.out
     }
+}
+
+/// Whether `path` leads to a terminal, as `/dev/stdout` and `/dev/tty` may.
+fn names_a_terminal(path: &Path) -> bool {
+    // Only a device is opened to ask it: closing a named pipe could end its reader's input.
+    let open = || File::options().write(true).custom_flags(libc::O_NOCTTY).open(path);
+    path.metadata().is_ok_and(|file| file.file_type().is_char_device())
+        && open().is_ok_and(|device| device.is_terminal())
 }
 
 impl<W: Write> Write for EscapeControls<W> {

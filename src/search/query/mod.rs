@@ -2,19 +2,18 @@
 
 mod foreign;
 mod leaves;
-mod lexer;
-mod parser;
+mod reading;
 mod tree;
 
 use std::ops::Bound;
 
-pub(super) use foreign::Warning;
 pub(super) use leaves::field_of;
-pub(super) use parser::MAX_BOOST;
 pub(super) use tree::{Clauses, KeyRange, Kind, Leaf, Node};
 
 use self::leaves::Leaves;
+use self::reading::Reading;
 use crate::index::{FieldKind, Index};
+use crate::syntax::{self, Leaf as _};
 use crate::{Error, Result};
 
 const VALUE_KINDS: &[FieldKind] = &[FieldKind::Keyword, FieldKind::Number];
@@ -23,24 +22,35 @@ const VALUE_KINDS: &[FieldKind] = &[FieldKind::Keyword, FieldKind::Number];
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub(super) clauses: Clauses,
-    pub(super) warnings: Vec<Warning>,
 }
 
 impl Query {
     /// Parses the query language of `docs/search.md`. An error points at its place.
     pub fn parse(text: &str, index: &Index) -> Result<Query> {
-        let (clauses, warnings) = parser::parse(text, index.schema())?;
-        Ok(Query { clauses, warnings })
+        Query::read(text, index, Reading::Search)
+    }
+
+    /// [`parse`](Self::parse) for a filter, in which every clause counts. The parts of a word such
+    /// as `e-mail` must all match, in order, and a clause that would be left out is an error.
+    pub fn parse_filter(text: &str, index: &Index) -> Result<Query> {
+        Query::read(text, index, Reading::Filter)
+    }
+
+    /// [`parse_filter`](Self::parse_filter) for choosing documents to delete. It also refuses what
+    /// the index can only match loosely, such as `C++` or a phrase with a stop word.
+    pub fn parse_strict(text: &str, index: &Index) -> Result<Query> {
+        Query::read(text, index, Reading::Deletion)
     }
 
     /// Takes the text as a bag of words, of which a hit has any. No character is special.
     pub fn words(text: &str, index: &Index) -> Result<Query> {
-        Leaves::new(index.schema()).any_of(text, index.schema().text_fields()).map(Query::of)
+        let fields = || index.schema().text_fields();
+        Leaves::read(index, Reading::Search, |leaves| leaves.any_of(text, fields())).map(Query::of)
     }
 
     /// Every document, with a score of 0.
     pub fn all() -> Query {
-        Query::leaf(Node::all())
+        Query::leaf(Node::Leaf(Leaf::all()))
     }
 
     /// The documents whose keyword or number `field` has one of these values, with a score of 0.
@@ -54,7 +64,7 @@ impl Query {
         let keys =
             values.into_iter().map(|value| leaves::key(index.schema(), field, value.as_ref()));
         let ranges = keys.map(|key| key.map(leaves::exactly).map_err(Error::invalid));
-        Ok(Query::leaf(Node::leaf(field..field + 1, Kind::Values(ranges.collect::<Result<_>>()?))))
+        Ok(Query::leaf(Leaf::node(field..field + 1, Kind::Values(ranges.collect::<Result<_>>()?))))
     }
 
     /// As [`values`](Self::values), for all that lie between two bounds.
@@ -64,13 +74,13 @@ impl Query {
             leaves::key(index.schema(), field, value.as_bytes()).map_err(Error::invalid)
         };
         let range = (leaves::try_map(low, key)?, leaves::try_map(high, key)?);
-        Ok(Query::leaf(Node::leaf(field..field + 1, Kind::Values(vec![range]))))
+        Ok(Query::leaf(Leaf::node(field..field + 1, Kind::Values(vec![range]))))
     }
 
     /// The documents that match both, with the sum of their scores. A query that only excludes
     /// takes from the other.
     #[must_use]
-    pub fn and(mut self, other: Query) -> Query {
+    pub fn and(self, other: Query) -> Query {
         let mut both = Clauses::default();
         for clauses in [self.clauses, other.clauses] {
             if clauses.is_negative() {
@@ -79,14 +89,7 @@ impl Query {
                 both.required.push(clauses.into_node().unwrap_or(Node::Group(Clauses::default())));
             }
         }
-        self.warnings.extend(other.warnings);
-        Query { clauses: both.simplified(), warnings: self.warnings }
-    }
-
-    /// What was taken as ordinary text, though it looks like syntax: an unknown field, a fuzzy
-    /// word, a wildcard or a range without a field.
-    pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.warnings.iter().map(|warning| &*warning.message)
+        Query::of(both.simplified())
     }
 
     /// Whether it only excludes. Such a query matches nothing, unless it is a filter.
@@ -94,11 +97,16 @@ impl Query {
         self.clauses.is_negative()
     }
 
+    fn read(text: &str, index: &Index, reading: Reading) -> Result<Query> {
+        let fields = index.schema().text_fields();
+        Leaves::read(index, reading, |leaves| syntax::parse(text, leaves, &fields)).map(Query::of)
+    }
+
     fn leaf(leaf: Node) -> Query {
         Query::of(Clauses { optional: vec![leaf], ..Clauses::default() })
     }
 
     fn of(clauses: Clauses) -> Query {
-        Query { clauses, warnings: Vec::new() }
+        Query { clauses }
     }
 }

@@ -1,18 +1,16 @@
-//! A parsed query: groups of clauses, with analyzed words and field values as their leaves.
+//! The leaves of a parsed query: analyzed words and field values.
 
 use std::collections::BTreeMap;
 use std::ops::{Bound, Range};
 
 use crate::analysis::Prefix;
+use crate::syntax;
 
 /// The keys of a keyword or number field, between two bounds.
 pub(in crate::search) type KeyRange = (Bound<Vec<u8>>, Bound<Vec<u8>>);
 
-#[derive(Clone, Debug, PartialEq)]
-pub(in crate::search) enum Node {
-    Leaf(Leaf),
-    Group(Clauses),
-}
+pub(in crate::search) type Node = syntax::Node<Leaf>;
+pub(in crate::search) type Clauses = syntax::Clauses<Leaf>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::search) struct Leaf {
@@ -38,102 +36,28 @@ pub(in crate::search) enum Kind {
     All,
 }
 
-/// A match has all that is required, or else something optional, and nothing excluded.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(in crate::search) struct Clauses {
-    pub required: Vec<Node>,
-    pub optional: Vec<Node>,
-    pub excluded: Vec<Node>,
-}
-
-impl Node {
-    pub fn leaf(fields: Range<usize>, kind: Kind) -> Node {
+impl Leaf {
+    /// A leaf without a boost.
+    pub fn node(fields: Range<usize>, kind: Kind) -> Node {
         Node::Leaf(Leaf { fields, boost: 1.0, kind })
     }
-
-    pub fn all() -> Node {
-        Node::leaf(0..1, Kind::All)
-    }
-
-    /// Multiplies the boost of every leaf, and gives the highest.
-    pub fn boost(&mut self, factor: f32) -> f32 {
-        match self {
-            Node::Leaf(leaf) => {
-                leaf.boost *= factor;
-                leaf.boost
-            }
-            Node::Group(group) => {
-                let nodes = group.required.iter_mut().chain(&mut group.optional);
-                nodes.map(|node| node.boost(factor)).fold(0.0, f32::max)
-            }
-        }
-    }
 }
 
-impl Clauses {
-    /// The same matches and scores from fewer scorers, and from more that can skip at the top.
-    pub fn simplified(self) -> Clauses {
-        let mut flat = Clauses { excluded: self.excluded, ..Clauses::default() };
-        let alone = self.required.len() + self.optional.len() == 1;
-        for node in self.required {
-            match node {
-                Node::Group(group) if alone || !group.required.is_empty() => flat.absorb(group),
-                node => flat.required.push(node),
-            }
-        }
-        for node in self.optional {
-            match node {
-                Node::Group(group) if alone || group.is_disjunction() => flat.absorb(group),
-                node => flat.optional.push(node),
-            }
-        }
-        add_up_repeats(&mut flat.required);
-        add_up_repeats(&mut flat.optional);
-        unite_values(&mut flat.optional);
-        unite_values(&mut flat.excluded);
-        flat
+impl syntax::Leaf for Leaf {
+    fn all() -> Leaf {
+        Leaf { fields: 0..1, boost: 1.0, kind: Kind::All }
     }
 
-    fn absorb(&mut self, group: Clauses) {
-        self.required.extend(group.required);
-        self.optional.extend(group.optional);
-        self.excluded.extend(group.excluded);
+    fn boost(&mut self, factor: f32) -> f32 {
+        self.boost *= factor;
+        self.boost
     }
 
-    fn is_disjunction(&self) -> bool {
-        self.required.is_empty() && self.excluded.is_empty()
-    }
-
-    /// Whether they only exclude, and so match nothing by themselves.
-    pub fn is_negative(&self) -> bool {
-        self.required.is_empty() && self.optional.is_empty() && !self.excluded.is_empty()
-    }
-
-    /// The clauses, which take from all the documents if they only exclude.
-    pub fn or_from_all(mut self) -> Clauses {
-        if self.is_negative() {
-            self.required.push(Node::all());
-        }
-        self
-    }
-
-    /// The clauses as one node, or `None` if all their words were stop words.
-    pub fn into_node(mut self) -> Option<Node> {
-        match (self.required.len() + self.optional.len(), self.excluded.len()) {
-            (0, 0) => None,
-            (1, 0) => self.required.pop().or(self.optional.pop()),
-            _ => Some(Node::Group(self)),
-        }
-    }
-
-    /// Every leaf that can add to a score.
-    pub fn wanted(&self) -> Vec<&Leaf> {
-        let nodes = self.required.iter().chain(&self.optional);
-        let leaves = nodes.flat_map(|node| match node {
-            Node::Group(group) => group.wanted(),
-            Node::Leaf(leaf) => vec![leaf],
-        });
-        leaves.collect()
+    fn combine(clauses: &mut Clauses) {
+        add_up_repeats(&mut clauses.required);
+        add_up_repeats(&mut clauses.optional);
+        unite_values(&mut clauses.optional);
+        unite_values(&mut clauses.excluded);
     }
 }
 
@@ -150,7 +74,7 @@ fn add_up_repeats(nodes: &mut Vec<Node>) {
     }));
 }
 
-/// Of alternatives, the values of each field become one leaf.
+/// Among clauses of which any may match, all the values of one field become one leaf.
 fn unite_values(nodes: &mut Vec<Node>) {
     let mut united = BTreeMap::<_, Vec<_>>::new();
     nodes.retain_mut(|node| {
@@ -158,6 +82,6 @@ fn unite_values(nodes: &mut Vec<Node>) {
         united.entry(fields.start).or_default().append(ranges);
         false
     });
-    let leaf = |(field, ranges)| Node::leaf(field..field + 1, Kind::Values(ranges));
+    let leaf = |(field, ranges)| Leaf::node(field..field + 1, Kind::Values(ranges));
     nodes.extend(united.into_iter().map(leaf));
 }

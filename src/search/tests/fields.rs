@@ -233,6 +233,8 @@ fn values_are_matched_exactly() {
         ("tag:\"OR\" tag:(2001-05-01 OR zebra)", &[1, 2]),
         ("tag:[2001-01-01 TO 2002]", &[1]),
         ("tag:{\"OR\" TO *]", &[0]),
+        ("year:(-5 OR +2.5)", &[0, 1]),
+        ("year:(* NOT -5)", &[1, 2]),
         ("year:-5 year:25e-1", &[0, 1]),
         ("year:9007199254740992", &[]),
         ("year:>9007199254740992", &[2]),
@@ -248,6 +250,7 @@ fn values_are_matched_exactly() {
         ("year:19*", "no prefix"),
         ("year:[1 2]", "[a TO b]"),
         ("tag:", "expected"),
+        ("tag:(-1 OR 0)", "this sign may be"),
     ] {
         assert!(Query::parse(query, &index).unwrap_err().to_string().contains(why), "{query}");
     }

@@ -60,6 +60,8 @@ fn queries_go_through_the_analyzer_of_the_index() {
         ["copy_int*", "int_*", "\"นอน\""].map(|query| matches(&code, query)),
         [vec![0], vec![1, 2], vec![3]]
     );
+    let quoted = ["\"copy_int*\"", "\"copy x i* \"", "\"copy_int\\*\""];
+    assert_eq!(quoted.map(|query| matches(&code, query)), [vec![0], vec![1], vec![]]);
     let german = index_of(Analyzer::German, &["das Haus", "Häuserblock"]);
     assert_eq!([matches(&german, "Häuser"), matches(&german, "häu*")], [vec![0], vec![0, 1]]);
 
@@ -92,7 +94,10 @@ fn a_syntax_error_points_at_its_place() {
         ("a ()", 4, "expected a word"),
         ("a - b", 3, "right before a word"),
         ("\"a b\"~x", 6, "whole number"),
-        ("cat~2", 4, "only follow a phrase"),
+        ("cat~0.8", 4, "write ~1 or ~2"),
+        ("cat^-0.5", 4, "cannot be negative"),
+        ("\"a* b\"", 3, "only end a phrase"),
+        ("\"a b*\"~2", 5, "only end a phrase"),
         ("a && b", 3, "write AND"),
         ("a || b", 3, "write OR"),
         ("a !b", 3, "write NOT"),
@@ -113,23 +118,20 @@ fn a_syntax_error_points_at_its_place() {
 }
 
 #[test]
-fn syntax_that_is_taken_as_text_is_named() {
+fn syntax_of_other_engines_is_refused() {
     let index = index_of(Analyzer::Words, &[]);
-    let warnings = |query| String::from_iter(Query::parse(query, &index).unwrap().warnings());
+    let error =
+        |query| Query::parse(query, &index).err().map_or(String::new(), |it| it.to_string());
     for (query, why) in [
         ("title:owl", "no field \"title\""),
         ("a.b:(owl)", "no field \"a.b\""),
-        ("wren~0.8", "no fuzzy search"),
         ("wr?n", "not a wildcard"),
         ("[lark TO rook]", "a range needs"),
         ("/ow./", "no regular expressions"),
     ] {
-        assert!(warnings(query).contains(why), "{query}");
+        assert!(error(query).contains(why), "{query}");
     }
-    assert_eq!(
-        warnings("why? note: 12:30 std::vec https://a.example/?q=1 /usr/lib/ a\\:b w\\?n"),
-        ""
-    );
+    assert_eq!(error("why? note: 12:30 std::vec https://a.example/?q=1 /usr/lib/ a\\:b w\\?n"), "");
 }
 
 #[test]

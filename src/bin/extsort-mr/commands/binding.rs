@@ -102,7 +102,7 @@ fn delete(session: &Session, mut deleter: Deleter) -> Result<()> {
     request.read_line(&mut line)?;
     let conditions: Vec<Condition> = serde_json::from_str(&line).map_err(io::Error::from)?;
     let queries = conditions.iter().map(|condition| match condition {
-        Condition::Syntax(text) => Query::parse(text, deleter.index()),
+        Condition::Syntax(text) => Query::parse_strict(text, deleter.index()),
         Condition::Values(field, values) => Query::values(field, values, deleter.index()),
     });
     if let Some(query) = queries.collect::<Result<Vec<_>>>()?.into_iter().reduce(Query::and) {

@@ -33,7 +33,7 @@ impl Delete {
     pub fn run(self, session: &Session) -> Result<Answer> {
         let mut deleter = Deleter::open(&session.engine, &self.index)?;
         if let Some(text) = &self.query {
-            let query = Query::parse(text, deleter.index())?;
+            let query = Query::parse_strict(text, deleter.index())?;
             deleter.matching(check(&query)?)?;
         }
         for id in arguments::expand(&self.id) {
@@ -49,14 +49,9 @@ impl Delete {
     }
 }
 
-/// Refuses a query that may not mean what it seems to. A search can afford to take a misspelt field
-/// for text, but a deletion cannot.
+/// Refuses a query that only excludes, which may be meant to delete nothing or nearly everything.
 pub(super) fn check(query: &Query) -> Result<&Query> {
-    if let Some(warning) = query.warnings().next() {
-        Err(Error::invalid(format_args!(
-            "nothing is deleted, as the query may not mean what it seems to: {warning}"
-        )))
-    } else if query.is_negative() {
+    if query.is_negative() {
         Err(Error::invalid(
             "a query that only excludes matches nothing; put *:* before it to delete all the rest",
         ))

@@ -158,9 +158,8 @@ impl Search {
             searcher = searcher.weight(field, *weight)?;
         }
         for filter in &self.filter {
-            let filter = Query::parse(filter, index)
+            let filter = Query::parse_filter(filter, index)
                 .map_err(|error| Error::invalid(format_args!("--filter: {error}")))?;
-            filter.warnings().for_each(|warning| report::warn(format_args!("--filter: {warning}")));
             searcher = searcher.filter(filter);
         }
         Ok(searcher)
@@ -178,7 +177,6 @@ impl Search {
         (run.syntax, run.remove_query, run.count) = (self.syntax, self.remove_query, self.count);
         (run.json, run.matches, run.threads) = (self.json, self.lines, session.engine.threads());
         run.interactive = path == Path::new("-") || !path.is_file();
-        run.warn = Some(|warning| report::warn(warning));
         let mut topics = Topics::open(&session.engine, path, self.topic_field)?;
         // A program that asks one question after another need not number them.
         if run.interactive && self.json {
@@ -198,7 +196,6 @@ impl Search {
             )),
             Err(_) => error,
         })?;
-        query.warnings().for_each(report::warn);
         if query.is_negative() {
             report::warn(
                 "a query that only excludes matches nothing; add *:* for all the other documents",
@@ -224,6 +221,14 @@ impl Search {
             searcher.write_json(&query, &hits, self.lines, out)?;
         } else if self.lines {
             searcher.write_lines(&query, &hits, out)?;
+            let (shown, all) = (hits.len() as u64, searcher.count(&query)?);
+            if all > shown {
+                out.flush()?;
+                report::say(format_args!(
+                    "{} more documents match; -k {all} shows them all",
+                    all - shown
+                ));
+            }
         } else {
             for hit in &hits {
                 let snippet = index.schema().stored.then(|| searcher.snippet(&query, hit.doc));

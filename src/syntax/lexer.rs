@@ -9,15 +9,32 @@ use crate::{Error, Result};
 /// The longest field name that is looked for before a colon.
 const MAX_NAME_BYTES: usize = 1024;
 
-/// A word without its backslashes.
-pub(super) struct Word {
+/// A word or a phrase, without its backslashes.
+pub(crate) struct Word {
     pub text: String,
-    /// Whether a `*` ended it.
-    pub is_prefix: bool,
+    pub ending: Ending,
+}
+
+/// The operator at the end of a word or a phrase.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ending {
+    None,
+    /// `*`: the last word may go on.
+    Star,
+    /// `~2`: the edits of a word, or the slop of a phrase.
+    Tilde(u32),
+}
+
+/// The values that an operand of a keyword, number or date field stands for.
+pub(crate) enum Values {
+    Exactly(String),
+    /// All that start so. `*` alone is an empty prefix.
+    Prefix(String),
+    Range(Bound<String>, Bound<String>),
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Lexer<'a> {
+pub(crate) struct Lexer<'a> {
     text: &'a str,
     pub rest: &'a str,
 }
@@ -61,8 +78,14 @@ impl<'a> Lexer<'a> {
         Ok(!rest.starts_with(sign) && self.take_if(|_| true).is_some())
     }
 
+    /// Whether a sign and a number, such as `-1`, stand here.
+    pub fn at_signed_number(&self) -> bool {
+        let word = self.peek().split('^').next().unwrap_or_default();
+        word.starts_with(['+', '-']) && word.parse::<f64>().is_ok()
+    }
+
     /// Takes `name:`, if `find` knows the name. A name may itself hold colons.
-    pub fn field(&mut self, find: impl Fn(&str) -> Option<usize>) -> Option<usize> {
+    pub fn field<F>(&mut self, mut find: impl FnMut(&str) -> Option<F>) -> Option<F> {
         let (mut ahead, mut name) = (*self, String::new());
         while let Some(c) = ahead.take_if(is_in_word).filter(|_| name.len() <= MAX_NAME_BYTES) {
             if let Some(field) = (c == ':').then(|| find(&name)).flatten() {
@@ -74,7 +97,18 @@ impl<'a> Lexer<'a> {
         None
     }
 
-    /// A word up to any `^boost`. In a keyword or number, only `*` at the end is special.
+    /// A range, a prefix or one value, which may be in quotes.
+    pub fn values(&mut self) -> Result<Values> {
+        if let Some((low, high)) = self.range()? {
+            return Ok(Values::Range(low, high));
+        } else if let Some(value) = self.quoted()? {
+            return Ok(Values::Exactly(value));
+        }
+        let Word { text, ending } = self.word(true)?;
+        Ok(if ending == Ending::Star { Values::Prefix(text) } else { Values::Exactly(text) })
+    }
+
+    /// A word up to any `^boost`. In a value, only `*` at the end is special.
     pub fn word(&mut self, is_value: bool) -> Result<Word> {
         let start = self.offset();
         let starts_operand = |c: char| c.is_alphanumeric() || "(\"".contains(c);
@@ -105,13 +139,24 @@ impl<'a> Lexer<'a> {
                 '*' if (is_value || !text.is_empty())
                     && (ends_word(self.rest) || self.at_boost()) =>
                 {
-                    return Ok(Word { text, is_prefix: true });
+                    return Ok(Word { text, ending: Ending::Star });
                 }
                 '*' => "* can only end a prefix; write \\* for the character",
                 '~' if !is_value
-                    && ends_word(self.rest.trim_start_matches(|c: char| c.is_ascii_digit())) =>
+                    && (ends_word(self.rest)
+                        || self.rest.starts_with(|c: char| c.is_ascii_digit() || c == '.')) =>
                 {
-                    "~ can only follow a phrase in quotes; write \\~ for the character"
+                    let tilde = self.offset() - 1;
+                    let edits = self.take_while(|c| is_in_word(c) && c != '^').parse();
+                    return match edits {
+                        Ok(edits @ 0..=2) if !text.is_empty() => {
+                            Ok(Word { text, ending: Ending::Tilde(edits) })
+                        }
+                        _ => Err(self.error(
+                            tilde,
+                            "write ~1 or ~2 right after a word, or \\~ for the character",
+                        )),
+                    };
                 }
                 _ => {
                     text.push(self.unescape(c));
@@ -120,11 +165,35 @@ impl<'a> Lexer<'a> {
             };
             return Err(self.error(self.offset() - 1, why));
         }
-        Ok(Word { text, is_prefix: false })
+        Ok(Word { text, ending: Ending::None })
+    }
+
+    /// The phrase whose quotes open here, if any do, and the `~3` after it. A `*` that ends its
+    /// last word makes that a prefix.
+    pub fn phrase(&mut self) -> Result<Option<Word>> {
+        let (start, typed) = (self.offset(), self.rest);
+        let Some(mut text) = self.quoted()? else { return Ok(None) };
+        let mut typed = typed[..self.offset() - start].chars();
+        typed.next_back();
+        let typed = typed.as_str().trim_end();
+        let mut stars = typed.match_indices('*').map(|(at, _)| at);
+        let star = stars.find(|&at| typed[..at].ends_with(char::is_alphanumeric));
+        let ending = match (star, self.slop()?) {
+            (None, slop) => Ending::Tilde(slop),
+            (Some(at), 0) if at + 1 == typed.len() => {
+                text.truncate(text.trim_end().len() - 1);
+                Ending::Star
+            }
+            (Some(at), _) => {
+                let why = "* can only end a phrase without ~; write \\* for the character";
+                return Err(self.error(start + at, why));
+            }
+        };
+        Ok(Some(Word { text, ending }))
     }
 
     /// The text in the quotes that open here, if any do.
-    pub fn quoted(&mut self) -> Result<Option<String>> {
+    fn quoted(&mut self) -> Result<Option<String>> {
         let start = self.offset();
         // Word processors and phones curl the quotes that people type.
         let closing = match self.take_if(|c| matches!(c, '"' | '“')) {
@@ -138,7 +207,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The `~3` after a phrase, or 0.
-    pub fn slop(&mut self) -> Result<u32> {
+    fn slop(&mut self) -> Result<u32> {
         let tilde = self.offset();
         if !self.take("~") {
             return Ok(0);
@@ -153,17 +222,21 @@ impl<'a> Lexer<'a> {
         if !(self.at_boost() && self.take("^")) {
             return Ok(None);
         }
-        let why = "^ needs a number, such as ^2; write \\^ for the character";
-        self.take_while(is_in_word).parse().map(Some).map_err(|_| self.error(caret, why))
+        let why = match self.take_while(is_in_word).parse::<f32>() {
+            Ok(boost) if boost.is_sign_positive() => return Ok(Some(boost)),
+            Ok(_) => "a boost cannot be negative; lower the word's weight with ^0.1, or exclude it",
+            Err(_) => "^ needs a number, such as ^2; write \\^ for the character",
+        };
+        Err(self.error(caret, why))
     }
 
     fn at_boost(&self) -> bool {
-        let number = self.rest.strip_prefix('^').map(|rest| rest.strip_prefix('.').unwrap_or(rest));
+        let number = self.rest.strip_prefix('^').map(|it| it.trim_start_matches(['+', '-', '.']));
         number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
     }
 
     /// `[a TO b]`, with either brace for a bracket and `*` for no bound, or `>=a` and its like.
-    pub fn range(&mut self) -> Result<Option<(Bound<String>, Bound<String>)>> {
+    fn range(&mut self) -> Result<Option<(Bound<String>, Bound<String>)>> {
         use Bound::{Excluded, Included, Unbounded};
         let start = self.offset();
         let bound = |value: Option<String>, included| match value {
