@@ -39,6 +39,8 @@ pub mod index;
 pub mod jobs;
 #[cfg(feature = "jobs")]
 pub mod search;
+#[cfg(feature = "jobs")]
+pub mod value;
 
 pub use disk::{Outputs, Replaces};
 pub use error::{Error, ErrorKind, Result};

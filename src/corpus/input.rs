@@ -55,8 +55,7 @@ impl Input for Corpus {
         let has_path = wanted.text.iter().any(|name| name.contains('.'));
         let copies = |format: &Format| {
             let spec = format.spec();
-            let is_copied =
-                wanted.keeps_records() || !spec.joins_in_place || (has_path && spec.nests);
+            let is_copied = wanted.keeps_records() || (has_path && *format == Format::Json);
             spec.copies + usize::from(spec.has_fields && wanted.needs_text && is_copied)
         };
         Needs { copies: self.formats.keys().map(copies).max().unwrap_or(0), ..self.files.needs() }
@@ -107,6 +106,8 @@ impl Input for Corpus {
         fingerprint.add("--text-field", format_args!("{:?}", options.wanted.text));
         fingerprint.add("the other fields", format_args!("{:?}", options.wanted.others));
         fingerprint.add("--encoding", options.encoding.map_or("UTF-8", |encoding| encoding.name()));
+        fingerprint.add("--type", format_args!("{:?}", options.types));
+        fingerprint.add("--select", format_args!("{:?}", options.wanted.select));
         fingerprint.add("--no-header", options.wanted.no_header);
         fingerprint.add("--on-error", if options.skip_errors { "skip" } else { "fail" });
         self.files.for_each(|entry| {

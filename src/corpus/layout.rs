@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use memchr::memchr;
 
 use super::options::Options;
+use super::sample::Sample;
 use crate::Result;
 use crate::io::format::{Format, Head, Reading, charset};
 use crate::io::{Entry, Foreign, Layout, Probe, Unit, encoding, without_bom};
@@ -20,6 +21,7 @@ pub(super) fn find(
     options: &Options,
     format: Format,
     is_in_directory: bool,
+    sample: &mut Sample,
 ) -> Result<()> {
     if let Reading::Rows { probe: read_footer, .. } = format.spec().reading {
         read_footer(engine, &mut probe.entry, &options.wanted)?;
@@ -35,7 +37,9 @@ pub(super) fn find(
         None => raw[..].into(),
     };
     let (wanted, is_asked_for) = (&options.wanted, options.format.is_some());
-    let head = Head { bytes: &text, is_all: raw.len() < len, wanted, is_asked_for };
+    let name = Format::uncompressed_name(&probe.entry.path).unwrap_or_default();
+    let name = &name.to_string_lossy().to_ascii_lowercase();
+    let head = Head { bytes: &text, is_all: raw.len() < len, name, wanted, is_asked_for };
     let is_wide = encoding.is_some_and(|encoding| !encoding.is_ascii_compatible());
     let foreign = Foreign::of(&probe.entry.path, if is_wide { &text } else { &raw });
     let layout = layout(&probe.entry, &head, format, foreign, is_in_directory);
@@ -53,6 +57,7 @@ pub(super) fn find(
         Unit::Binary => (entry.compression, entry.memory) = (None, 0),
         _ => entry.encoding = encoding.map_or("", |encoding| encoding.name()).into(),
     }
+    sample.look(entry, &head);
     Ok(())
 }
 

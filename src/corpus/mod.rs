@@ -4,7 +4,7 @@
 //! id and a text, and with all their other fields if the [`Options`] ask for those. Opening it
 //! lists the files and looks at the first bytes of each (`open`, `layout`), so that a wrong format
 //! or a decoder too large for the cap is refused before any work is done. A job then has chunks read
-//! (`input`), and parses them in parallel (`parse`, `document`, `deliver`).
+//! (`input`), and parses them in parallel (`parse`, `view`, `deliver`).
 //!
 //! ```
 //! use extsort_mr::corpus::{Corpus, Field, Options};
@@ -24,7 +24,6 @@
 //! ```
 
 mod deliver;
-mod document;
 mod input;
 mod join;
 mod layout;
@@ -34,19 +33,23 @@ mod options;
 mod output_layout;
 mod parse;
 mod remembered;
+mod required;
+mod sample;
 mod summary;
 mod unparsed;
+mod view;
 mod writer;
 
-pub(crate) use self::document::LONGEST_ID;
-#[doc(hidden)]
-pub use self::document::append_json_text;
 pub use self::input::Origin;
 pub use self::open::Corpus;
 pub use self::options::Options;
 pub(crate) use self::parse::Skip;
 pub(crate) use self::unparsed::Unparsed;
+pub(crate) use self::view::LONGEST_ID;
+#[doc(hidden)]
+pub use self::view::append_json_text;
 pub use self::writer::RecordWriter;
 pub use crate::io::format::Format;
 pub use crate::io::output::records::RecordEncoder;
-pub use crate::io::{Field, InputFile, List, Value};
+pub use crate::io::{Field, InputFile};
+pub use crate::value::{FieldType, List, Value};

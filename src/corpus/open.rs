@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::layout;
 use super::options::Options;
+use super::sample::Sample;
 use crate::disk::is_pending_dir;
+use crate::io::field_rules::FieldRules;
 use crate::io::format::Format;
 use crate::io::walk::{Filter, Hidden, walk};
-use crate::io::{Access, Decompress, Entry, Files, InputFile, Probe, Rules, Unit};
+use crate::io::{Access, Decompress, Entry, Field, Files, InputFile, Probe, Rules, Unit};
 use crate::mapreduce::{Engine, is_checkpoint_file};
 use crate::{Error, Result};
 
@@ -18,6 +20,7 @@ use crate::{Error, Result};
 /// warning. The offset of a Parquet row is its number.
 pub struct Corpus {
     pub(super) options: Options,
+    pub(super) rules: FieldRules,
     pub(super) files: Files,
     /// How many files have each format, and how many of those have no ids.
     pub(super) formats: BTreeMap<Format, (u64, u64)>,
@@ -34,40 +37,32 @@ struct Lister<'a> {
     engine: &'a Engine,
     choose: &'a mut dyn FnMut(&InputFile<'_>) -> Result<bool>,
     hidden: Hidden,
+    sample: Sample,
     /// How many files have passed the globs.
     listed: u64,
 }
 
 impl Corpus {
-    /// The documents at `paths`: files, directories, or `-` for standard input.
-    pub fn open(
-        engine: &Engine,
-        paths: impl IntoIterator<Item: AsRef<Path>>,
-        options: &Options,
-    ) -> Result<Self> {
-        Self::open_chosen(engine, paths, options, |_| Ok(true))
-    }
-
-    /// The same, with only the files that `choose` says yes to. It is asked in order, before each
-    /// is opened. The others' names and ids are as they would be.
-    pub fn open_chosen(
+    /// Lists the files. Also returns the required fields that their first records did not show.
+    pub(super) fn list(
         engine: &Engine,
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: &Options,
         mut choose: impl FnMut(&InputFile<'_>) -> Result<bool>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Vec<Field>)> {
         let (skip_oversized, long_lines) = (options.skip_errors, options.long_text);
         let files = Files::new(engine, Rules { skip_oversized, long_lines, ..Rules::default() })?;
         let corpus = Self {
             options: options.clone(),
+            rules: options.rules(),
             files,
             formats: BTreeMap::new(),
             is_one_file: false,
             has_files: false,
             empty_directory: None,
         };
-        let hidden = Hidden::default();
-        let mut lister = Lister { corpus, engine, choose: &mut choose, hidden, listed: 0 };
+        let (hidden, sample) = (Hidden::default(), Sample::new(options));
+        let mut lister = Lister { corpus, engine, choose: &mut choose, hidden, sample, listed: 0 };
         let (mut paths, mut is_first, mut has_directory) =
             (paths.into_iter().peekable(), true, false);
         while let Some(path) = paths.next() {
@@ -96,7 +91,7 @@ impl Corpus {
     }
 
     /// Copies any pipes to scratch space, so that more than one job can read the corpus.
-    pub fn spool_pipes(&mut self, _: &Engine) -> Result<()> {
+    pub fn spool_pipes(&self) -> Result<()> {
         self.files.spool_pipes()
     }
 }
@@ -176,7 +171,7 @@ impl Lister<'_> {
         }
         let mut probe = Probe::open(self.engine, &listed.path, Decompress::ByBytes)?;
         probe.entry.name_start = listed.name_start;
-        layout::find(self.engine, &mut probe, options, format, is_in_directory)?;
+        layout::find(self.engine, &mut probe, options, format, is_in_directory, &mut self.sample)?;
         if probe.entry.layout.unit != Unit::Binary {
             let (files, numbered) = formats.entry(format).or_default();
             *files += 1;
@@ -185,8 +180,8 @@ impl Lister<'_> {
         files.push(probe)
     }
 
-    fn finish(self) -> Result<Corpus> {
-        let Self { mut corpus, engine, hidden, listed, .. } = self;
+    fn finish(self) -> Result<(Corpus, Vec<Field>)> {
+        let Self { mut corpus, engine, hidden, mut sample, listed, .. } = self;
         if listed == 0 && !corpus.options.globs.is_empty() {
             engine.warn(
                 "--glob matches no file; a pattern is matched against paths below the directory",
@@ -206,6 +201,7 @@ impl Lister<'_> {
             });
         }
         corpus.files.finish()?;
-        Ok(corpus)
+        sample.settle(&mut corpus.rules)?;
+        Ok((corpus, sample.unseen))
     }
 }

@@ -1,13 +1,16 @@
 //! What the user can say about a corpus.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use encoding_rs::Encoding;
 
+use crate::io::field_rules::FieldRules;
 use crate::io::format::{Format, Wanted};
-use crate::io::{ReadSettings, Record};
+use crate::io::{Field, ReadSettings, Record};
+use crate::value::{FieldType, Use};
 use crate::{Error, Result};
 
 /// How to read a [`Corpus`](super::Corpus). The default goes by file names and usual field names.
@@ -16,6 +19,9 @@ pub struct Options {
     pub(super) format: Option<Format>,
     pub(super) globs: Vec<String>,
     pub(super) wanted: Wanted,
+    pub(super) types: Vec<(String, FieldType)>,
+    /// The fields whose columns are read by their types, and what for.
+    pub(super) compared: BTreeMap<String, Use>,
     pub(super) encoding: Option<&'static Encoding>,
     pub(super) skip_errors: bool,
     pub(super) long_text: bool,
@@ -55,8 +61,14 @@ impl Options {
         self
     }
 
-    pub(crate) fn without_globs(self) -> Self {
-        Self { globs: Vec::new(), ..self }
+    /// The options for a corpus that these records are compared with. All its records count, none
+    /// is written, and it may have `text_fields` of its own.
+    pub(crate) fn for_reference(mut self, text_fields: &[String]) -> Self {
+        (self.globs, self.wanted.select, self.wanted.added) = Default::default();
+        if !text_fields.is_empty() {
+            self.wanted.text = text_fields.into();
+        }
+        self
     }
 
     /// Takes ids from this field. Dots reach nested fields, and a number is a column, from 1.
@@ -83,6 +95,57 @@ impl Options {
         self
     }
 
+    /// The same as [`field`](Self::field), for one whose values the mapper tells apart. A table's
+    /// column then has one type, which its first rows show: numbers, booleans, times or text. Among
+    /// the first three, markers such as `NA` are null. `007` is text.
+    pub fn compared_field(self, name: impl Into<String>) -> Self {
+        self.typed_field(name.into(), Use::Equality)
+    }
+
+    /// The same for a field whose values the mapper puts in order. `007` is then a number, and a
+    /// column that could be read in several ways, such as `13,000`, needs a [`field_type`](Self::field_type).
+    pub fn ordered_field(self, name: impl Into<String>) -> Self {
+        self.typed_field(name.into(), Use::Order)
+    }
+
+    fn typed_field(mut self, name: String, purpose: Use) -> Self {
+        let known = self.compared.entry(name.clone()).or_insert(purpose);
+        *known = purpose.max(*known);
+        self.field(name)
+    }
+
+    /// Reads the text of the field `name` as values of this type, in any format.
+    pub fn field_type(mut self, name: impl Into<String>, field_type: FieldType) -> Self {
+        let name = name.into();
+        self.types.retain(|(other, _)| *other != name);
+        self.types.push((name.clone(), field_type));
+        self.field(name)
+    }
+
+    /// The same from `FIELD=TYPE`, as `--type` takes it.
+    pub fn parse_type(self, setting: &str) -> Result<Self> {
+        let why = || Error::invalid(format_args!("--type {setting} should be FIELD=TYPE"));
+        let (name, field_type) = setting.rsplit_once('=').ok_or_else(why)?;
+        Ok(self.field_type(name, field_type.parse()?))
+    }
+
+    /// Has a [`RecordWriter`](super::RecordWriter) write this field, after those selected before,
+    /// and none that is not selected.
+    pub fn select(mut self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        if !self.wanted.select.contains(&name) {
+            self.wanted.select.push(name.clone());
+        }
+        self.field(name)
+    }
+
+    /// Says that the job [gives](Record::with_field) each record that it writes this new field. A
+    /// Parquet output takes the field's type from the `example`, which is JSON.
+    pub fn added_field(mut self, name: impl Into<String>, example: impl Into<String>) -> Self {
+        self.wanted.added = Some((name.into(), example.into()));
+        self
+    }
+
     /// Says that the mapper may ask records for any field, or write them out whole.
     pub fn whole_records(mut self) -> Self {
         self.wanted.whole = true;
@@ -98,6 +161,12 @@ impl Options {
     /// Needs no text field. A record's `data` is then empty, in the formats that have such fields.
     pub fn without_text(mut self) -> Self {
         self.wanted.needs_text = false;
+        self
+    }
+
+    /// Lets a record lack all the usual fields of a text. See [`Record::has_text_field`].
+    pub fn optional_text(mut self) -> Self {
+        self.wanted.text_is_optional = true;
         self
     }
 
@@ -167,6 +236,26 @@ impl Options {
             empty_directory: None,
             is_one_file: false,
         }
+    }
+
+    /// The rules for the fields, before any record has been seen.
+    pub(super) fn rules(&self) -> FieldRules {
+        FieldRules {
+            given: self
+                .types
+                .iter()
+                .map(|(name, given)| (Field::new(name), given.clone()))
+                .collect(),
+            sampled: Vec::new(),
+            surveyed: OnceLock::new(),
+            select: self.wanted.select.iter().map(Field::new).collect(),
+            added: self.wanted.added.as_ref().map(|(name, _)| name.clone()),
+        }
+    }
+
+    /// The fields that some record must have.
+    pub(super) fn required(&self) -> impl Iterator<Item = &str> {
+        self.types.iter().map(|(name, _)| name).chain(&self.wanted.select).map(String::as_str)
     }
 
     /// An option that was given and means nothing for `format`.

@@ -70,7 +70,8 @@ pub(super) fn records(
     oversized(&mut out, true)?;
     let is_plain = entry.layout.is_plain_text;
     let has_offsets = is_plain && !entry.encoding.is_empty();
-    let keeps_blank = wanted.blanks && (is_plain || (parser.has_cells() && !wanted.needs_id));
+    let keeps_blank =
+        wanted.blanks && (is_plain || (Format::of_entry(entry).is_table() && !wanted.needs_id));
     let (mut framer, mut place, mut number) = (Framer::new(framing), origin.place, origin.number);
     while !chunk.is_empty() {
         let (len, mut offset) = (framer.next_end(chunk).unwrap_or(chunk.len()), place.offset);

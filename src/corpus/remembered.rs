@@ -7,7 +7,7 @@ use super::options::Options;
 use crate::{Error, Result};
 
 /// The flags that are about a record's fields. The others are about files and their bytes.
-const OF_FIELDS: [&str; 2] = ["--id-field", "--text-field"];
+const OF_FIELDS: [&str; 3] = ["--id-field", "--text-field", "--type"];
 
 impl Options {
     /// The options that are not at their defaults. A flag that repeats has a pair for each value.
@@ -21,6 +21,7 @@ impl Options {
         self.skip_errors.then(|| add("--on-error", "skip"));
         self.wanted.id.iter().for_each(|name| add("--id-field", name));
         self.wanted.text.iter().for_each(|name| add("--text-field", name));
+        self.types.iter().for_each(|(name, given)| add("--type", &format!("{name}={given}")));
         flags.retain(|(flag, _)| self.takes(flag));
         flags
     }
@@ -34,6 +35,7 @@ impl Options {
             "--on-error" => self.skip_errors(true),
             "--id-field" => self.id_field(value),
             "--text-field" => self.text_field(value),
+            "--type" => self.parse_type(value)?,
             _ => {
                 let why = format!("the index was read with {flag}, which this version lacks");
                 return Err(Error::invalid(why).hint("upgrade extsort-mr"));

@@ -28,6 +28,14 @@ impl Field {
         &self.name
     }
 
+    /// The message for a value that is an object, or a list of them, where only text will do.
+    pub(crate) fn holds_objects(&self) -> String {
+        format!(
+            "the field {0:?} holds an object; name one of its fields, as in {0}.NAME",
+            self.name
+        )
+    }
+
     /// The field's column, from 0, under the header with this `hash`. `find` is asked only once.
     #[inline]
     pub(crate) fn column(&self, hash: u64, find: impl FnOnce() -> Option<usize>) -> Option<usize> {

@@ -113,7 +113,7 @@ impl Files {
     }
 
     /// Copies any pipes to scratch space, so that they can be read more than once.
-    pub fn spool_pipes(&mut self) -> Result<()> {
+    pub fn spool_pipes(&self) -> Result<()> {
         for mut pipe in self.pipes.iter().map(lock) {
             if let Pipe::Open(file) = &mut *pipe {
                 let mut spool = Spool::new(self.scratch.store(0)?);

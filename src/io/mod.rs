@@ -21,6 +21,8 @@ pub(crate) mod encoding;
 mod entry;
 #[cfg(feature = "jobs")]
 pub(crate) mod field;
+#[cfg(feature = "jobs")]
+pub(crate) mod field_rules;
 mod files;
 mod fingerprint;
 mod foreign;
@@ -45,14 +47,14 @@ mod source;
 mod stamp;
 mod tally;
 #[cfg(feature = "jobs")]
-mod value;
-#[cfg(feature = "jobs")]
 pub(crate) mod walk;
 #[cfg(feature = "jobs")]
 mod whole;
 #[cfg(feature = "jobs")]
 pub(crate) mod whole_files;
 
+#[cfg(feature = "jobs")]
+pub use crate::value::{List, Value};
 pub(crate) use bytes_read::BytesRead;
 pub(crate) use chunk::{Batch, LEAST_ROOM, OversizeBuffer};
 pub use chunk::{CHUNK_BYTES, Chunk, Source};
@@ -77,6 +79,4 @@ pub use record::Record;
 pub use source::Origin;
 pub use tally::{Tally, Warning};
 #[cfg(feature = "jobs")]
-pub use value::{List, Value};
-#[cfg(feature = "jobs")]
-pub(crate) use whole::{At, Whole};
+pub(crate) use whole::{At, TextSource, Whole};

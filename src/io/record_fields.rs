@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::io::Write;
 
 use super::entry::InputFile;
-use super::field::Field;
-use super::format::{Format, Item, Objects, Parser};
+use super::field::{Field, column_number, same_name};
+use super::field_rules::NO_RULES;
+use super::format::{Format, Objects};
 use super::record::Record;
-use super::value::{List, Value};
-use super::whole::Whole;
+use super::whole::{TextSource, Whole};
+use crate::value::Value;
 use crate::{Error, Result};
 
 /// Fields are there for the records of a [`Corpus`](crate::corpus::Corpus) that was opened with
@@ -17,46 +18,41 @@ use crate::{Error, Result};
 /// copied, so a job that asks for such text of any length should say so with
 /// [`Job::record_copies`](crate::mapreduce::Job::record_copies).
 impl<'a> Record<'a> {
-    /// The value of `field`.
-    pub fn get<'f>(&self, field: &'f Field) -> Result<Value<'f>>
-    where
-        'a: 'f,
-    {
+    /// The value of `field`. A table's cell is text, unless its column has been given a
+    /// [type](crate::corpus::Options::field_type) or is [compared](crate::corpus::Options::compared_field).
+    #[inline]
+    pub fn get(&self, field: &Field) -> Result<Value<'a>> {
         let (raw, parser) = Whole::parsed(self.whole)?;
-        let mut first = None;
-        let through_list = parser.find(raw, field, &mut |item| {
-            first.get_or_insert(item);
-            Ok(())
-        })?;
-        Ok(match first {
-            Some(item) if !through_list && !item.is_list() => Value::of(item),
-            None if !through_list => Value::Missing,
-            _ => Value::List(List { parser, raw, field }),
-        })
+        self.typed(field, parser.get(raw, field)?)
     }
 
     /// Calls `visit` with the value of `field`, or with each if it is a list, and says whether the
     /// record has the field.
+    #[inline]
     pub fn for_each_value(
         &self,
         field: &Field,
         mut visit: impl FnMut(Value<'_>) -> Result<()>,
     ) -> Result<bool> {
-        let (raw, parser) = Whole::parsed(self.whole)?;
-        parser.scalars(raw, field, |item| visit(Value::of(item)))
+        let ((raw, parser), mut found) = (Whole::parsed(self.whole)?, false);
+        let through_list = parser.find(raw, field, &mut |value| {
+            found = true;
+            value.for_each(|value| visit(self.typed(field, value)?))
+        })?;
+        Ok(found || through_list)
     }
 
-    /// The same with the text of each value that is not null. A number is as it was written, and
-    /// an object is an error.
+    /// The same with the [text](Value::text) of each value that is not null. An object is an error.
     pub fn for_each_text(
         &self,
         field: &Field,
         mut visit: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<bool> {
-        let (raw, parser) = Whole::parsed(self.whole)?;
-        parser.scalars(raw, field, |item| {
-            item.check_text(field).map_err(|why| self.error(why))?;
-            if item.is_null() { Ok(()) } else { visit(&item.into_text()) }
+        self.for_each_value(field, |value| match value {
+            Value::Object(_) => Err(self.error(field.holds_objects())),
+            Value::Text(text) => visit(&text),
+            value if value.is_nothing() => Ok(()),
+            value => visit(&value.text()),
         })
     }
 
@@ -67,24 +63,96 @@ impl<'a> Record<'a> {
         'a: 's,
     {
         let (raw, parser) = Whole::parsed(self.whole)?;
-        parser.text(raw, field, spare, &mut false).map_err(|why| self.error(why))
+        parser.text(raw, field, spare).map_err(|why| self.error(why))
     }
 
-    /// Calls `visit` with each value of `field` as it is written. Says whether that is a list, if
-    /// the record has the field.
+    /// Calls `visit` with the name and the value of each field that an output gets: the top-level
+    /// or the [selected](crate::corpus::Options::select) ones, after any [edit](Self::with_field).
+    pub fn for_each_field(
+        &self,
+        mut visit: impl FnMut(&[u8], Value<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (rules, is_cell) = (self.whole.map_or(&NO_RULES, |it| it.rules), self.has_cells());
+        self.for_each_untyped(|name, value| {
+            visit(name, rules.read_member(name, value, is_cell).map_err(|why| self.error(why))?)
+        })
+    }
+
+    /// The same with text left as it is written.
+    pub(crate) fn for_each_untyped(
+        &self,
+        mut visit: impl FnMut(&[u8], Value<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (raw, parser) = Whole::parsed(self.whole)?;
+        let rules = self.whole.map_or(&NO_RULES, |whole| whole.rules);
+        let is_added = |(field, _): &(&Field, _)| rules.added.as_deref() == Some(field.name());
+        let (added, mut replaced) =
+            (self.edit().filter(is_added), self.edit().filter(|it| !is_added(it)));
+        let has_exact_name =
+            replaced.is_some_and(|(it, _)| self.field_names().iter().any(|name| name == it.name()));
+        let mut column = 0;
+        let mut offer = |name: &[u8], value: Value<'_>| {
+            let is_it = |(field, _): &mut (&Field, _)| match column_number(field.name()) {
+                Some(number) if rules.select.is_empty() && !has_exact_name => number == column,
+                _ if has_exact_name && rules.select.is_empty() => name == field.name().as_bytes(),
+                _ => same_name(name, field.name()),
+            };
+            let new = replaced.take_if(is_it).map(|(_, new)| new.clone());
+            column += 1;
+            visit(name, new.unwrap_or(value))
+        };
+        if rules.select.is_empty() {
+            parser.members(raw, &mut offer)?;
+        }
+        for field in &rules.select {
+            match parser.get(raw, field)? {
+                Value::Missing => {}
+                value => offer(field.name().as_bytes(), value)?,
+            }
+        }
+        if let Some((field, _)) = replaced.filter(|_| rules.select.is_empty()) {
+            let why = format_args!("{:?} can be changed only in its own format", field.name());
+            return Err(self.error(why));
+        }
+        added.map_or(Ok(()), |(field, value)| visit(field.name().as_bytes(), value.clone()))
+    }
+
+    /// Calls `then` with the same record, but for `value` in `field` once it is written out. The
+    /// record must have that field, unless it is the one that the job [adds](crate::corpus::Options::added_field).
     #[inline]
-    pub(crate) fn for_each_item(
+    pub fn with_field<T>(
         &self,
         field: &Field,
-        mut visit: impl FnMut(Item<'_>) -> Result<()>,
-    ) -> Result<Option<bool>> {
-        let (raw, parser) = Whole::parsed(self.whole)?;
-        let mut found = None;
-        let through_list = parser.find(raw, field, &mut |item| {
-            found = Some(item.is_list());
-            item.for_each_scalar(&mut visit)
-        })?;
-        Ok(if through_list { Some(true) } else { found })
+        value: &Value<'_>,
+        then: impl FnOnce(&Record<'_>) -> T,
+    ) -> T {
+        let whole = self.whole.map(|whole| Whole { edit: Some((field, value)), ..*whole });
+        then(&Record { whole: whole.as_ref(), ..*self })
+    }
+
+    /// What [`with_field`](Self::with_field) has changed.
+    #[inline]
+    pub(crate) fn edit(&self) -> Option<(&'a Field, &'a Value<'a>)> {
+        self.whole?.edit
+    }
+
+    /// The field that `data` is the text of, unless that is empty, a list, or joined from several.
+    #[inline]
+    pub fn text_field(&self) -> Option<&'a Field> {
+        if let TextSource::Field(field) = self.whole?.text_source { Some(field) } else { None }
+    }
+
+    /// Whether the record has a field for its text, which only
+    /// [`optional_text`](crate::corpus::Options::optional_text) lets it lack.
+    #[inline]
+    pub fn has_text_field(&self) -> bool {
+        self.whole.is_none_or(|whole| !matches!(whole.text_source, TextSource::Absent))
+    }
+
+    #[inline]
+    fn typed<'v>(&self, field: &Field, value: Value<'v>) -> Result<Value<'v>> {
+        let rules = self.whole.map_or(&NO_RULES, |whole| whole.rules);
+        rules.read(field, value, self.has_cells()).map_err(|why| self.error(why))
     }
 
     /// Whether any record of this one's file could have `field`.
@@ -92,10 +160,10 @@ impl<'a> Record<'a> {
         Whole::parsed(self.whole).is_ok_and(|(_, parser)| parser.may_have(field))
     }
 
-    /// Whether the fields are a table's cells, which are all text.
+    /// Whether the fields are a table's cells.
     #[inline]
     pub(crate) fn has_cells(&self) -> bool {
-        matches!(self.format(), Some(Format::Csv | Format::Tsv))
+        self.format().is_some_and(Format::is_table)
     }
 
     /// The names of the record's first fields, for a message.
@@ -147,10 +215,12 @@ impl<'a> Record<'a> {
     ) -> Result<T> {
         let mut objects = Objects::default();
         objects.check(json).map_err(|why| self.error(why))?;
-        let parsed = Some((json, &objects as &dyn Parser));
         let whole = Whole {
             format: Format::Json,
-            parsed,
+            parsed: Some((json, &objects)),
+            rules: &NO_RULES,
+            edit: None,
+            text_source: TextSource::Other,
             place: None,
             id_is_made_up: false,
             continues: false,

@@ -3,8 +3,11 @@
 use std::fmt;
 
 use super::entry::Entry;
+use super::field::Field;
+use super::field_rules::FieldRules;
 use super::format::{Format, Parser};
 use crate::disk::Disk;
+use crate::value::Value;
 use crate::{Error, Result};
 
 /// Where a record is in its file.
@@ -42,12 +45,26 @@ impl At {
     }
 }
 
+/// Where a record's `data` comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum TextSource<'a> {
+    /// The record has none of the fields of a text.
+    Absent,
+    Field(&'a Field),
+    /// Several fields, a list, markup, or nothing, since the text is empty.
+    Other,
+}
+
 /// A record as its file has it.
 #[derive(Clone, Copy)]
 pub(crate) struct Whole<'a> {
     pub format: Format,
     /// The record's bytes and the parser that has just seen them, if the job has asked for fields.
     pub parsed: Option<(&'a [u8], &'a dyn Parser)>,
+    pub rules: &'a FieldRules,
+    /// A value that the job has put in a field.
+    pub edit: Option<(&'a Field, &'a Value<'a>)>,
+    pub text_source: TextSource<'a>,
     pub place: Option<(&'a Disk, &'a Entry, At)>,
     pub id_is_made_up: bool,
     /// Whether this is a piece of a long text, and not the last.

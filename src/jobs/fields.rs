@@ -20,7 +20,7 @@ impl RequiredField {
     pub fn new(name: &str, records: &str) -> Self {
         Self {
             field: Field::new(name),
-            counter: format!("{records}_with_{name}"),
+            counter: format!("{records}_with_{}", abridged(name)),
             message: OnceLock::new(),
         }
     }
@@ -61,5 +61,13 @@ impl RequiredField {
         let name = self.field.name();
         let why = self.message.get().cloned();
         Err(Error::invalid(why.unwrap_or_else(|| format!("there is no field {name:?}"))))
+    }
+}
+
+/// A counter's name is short, so a long `name` is cut, and a hash keeps it apart from others.
+fn abridged(name: &str) -> String {
+    match name.floor_char_boundary(256) {
+        len if len == name.len() => name.into(),
+        len => format!("{}...{:x}", &name[..len], xxhash_rust::xxh3::xxh3_64(name.as_bytes())),
     }
 }

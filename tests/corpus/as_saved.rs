@@ -24,6 +24,10 @@ fn tables_and_objects_from_other_tools() {
             "{\"id\":1,\"text\":\"owl\",\"content\":null}\n{\"id\":2,\"text\":null,\"content\":\"wren\"}",
         ),
         (
+            "halves.jsonl",
+            r#"{"id":1,"text":"owl","u":{"a":"\ud83d","b":NaN}} {"id":2,"\ud83d":1,"text":"wren"}"#,
+        ),
+        (
             "nan.jsonl",
             "{\"id\":1,\"text\":\"owl\",\"s\":NaN}\n{\"id\":2,\"title\":NaN,\"text\":\"wren\",\"s\":[-Infinity]}",
         ),

@@ -93,9 +93,9 @@ fn a_pipe_is_read_once_unless_it_is_spooled() {
         std::thread::scope(|scope| {
             scope.spawn(|| fs::write(&path, bytes).unwrap());
             let engine = engine(64);
-            let mut corpus = Corpus::open(&engine, [&path], &Options::default()).unwrap();
+            let corpus = Corpus::open(&engine, [&path], &Options::default()).unwrap();
             if spool {
-                corpus.spool_pipes(&engine).unwrap();
+                corpus.spool_pipes().unwrap();
             }
             let first = run(&engine, &corpus).unwrap();
             assert!(first.ids().into_iter().eq((0..80_000).map(|n| n.to_string())));

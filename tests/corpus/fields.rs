@@ -41,6 +41,7 @@ fn shown(value: Value<'_>) -> String {
             list.for_each(push).unwrap();
             format!("[{}]", items.join("|"))
         }
+        Value::Decimal(digits) => format!("Decimal({})", string(&digits)),
         other => format!("{other:?}"),
     }
 }
@@ -51,11 +52,11 @@ fn json_values_have_types_and_paths_go_through_lists() {
         "l":[1,["b"],null],"o":{"k":"v"},"m":[{"c":"owl"},{"r":1},{"c":["wren"]}],"e":[],"\u006b":1}"#;
     for (name, expected) in [
         ("n", "Integer(18446744073709551615)"),
-        ("x", "Float(9e-5)"),
+        ("x", "Decimal(9e-05)"),
         ("is_it", "Bool(true)"),
         ("z", "Null"),
         ("z.inner", "Null"),
-        ("nan", "Null"),
+        ("nan", "Float(NaN)"),
         ("s", "aé\n"),
         ("l", "[Integer(1)|b|Null]"),
         ("o", r#"{"k":"v"}"#),

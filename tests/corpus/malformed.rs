@@ -73,7 +73,9 @@ fn a_file_that_would_be_misread_is_refused_with_the_cause() {
         ("a.tsv", "d\0x\0\t\0a\0\n\0", "--encoding utf-16le"),
         ("a.json", r#"[{"id":1,"text":"a"},"#, "cut short"),
         ("a.json", r#"[{"id":1,"text":"a""#, "EOF"),
-        ("a.json", "{\n\"data\": [{\"text\":\"a\"}]}", r#"found are "data""#),
+        ("a.json", "{\n\"data\": [{\"text\":\"a\"}]}", r#"records in its field "data""#),
+        ("a.json", r#"{"id":["a","b"],"text":["owl","wren"]}"#, "a table's columns"),
+        ("a.jsonl", r#"{"id":["a","b"],"text":["owl","wren"]}"#, "is a list"),
         ("a.trec", "<DOC><DOCNO>1</DOCNO>a", "no </DOC>"),
         ("a.parquet", "PAR1", "cut short"),
         ("wiki_00", r#"{"id":1,"text":"a"}"#, "--format json"),
@@ -117,7 +119,7 @@ fn stray_bytes_are_counted_and_their_documents_kept() {
             "a.jsonl",
             b"{\"text\":null}\n{\"text\":\"foo \xff bar\"}\n{\"text\":\"a \\ud83d b\"}",
             &Options::default(),
-            "foo ? bar",
+            "foo \u{fffd} bar",
         ),
     ] {
         let seen = read_file(name, bytes, options).unwrap();

@@ -38,17 +38,15 @@ enum Model {
     Text(String),
 }
 
-fn model(spelled: &str, letters: &str, is_table: bool) -> Option<Model> {
+fn model(spelled: &str, letters: &str) -> Option<Model> {
     let text = spelled.trim_matches('"');
     let fold = |text: &str| if letters.contains('f') { text.to_uppercase() } else { text.into() };
     Some(match (serde_json::from_str(spelled).ok()?, text.parse()) {
         (Value::Null, _) => return None,
         _ if text.is_empty() => return None,
         _ if letters.contains('s') => Model::Text(fold(text)),
-        (Value::Bool(value), _) if !is_table => Model::Bool(value),
-        (value, Ok(number)) if value.is_number() || is_table || letters.contains('n') => {
-            Model::Number(number)
-        }
+        (Value::Bool(value), _) => Model::Bool(value),
+        (value, Ok(number)) if value.is_number() || letters.contains('n') => Model::Number(number),
         _ if letters.contains('n') => Model::Number(0.0),
         _ => Model::Text(fold(text)),
     })
@@ -58,8 +56,11 @@ fn model(spelled: &str, letters: &str, is_table: bool) -> Option<Model> {
 fn every_option_equals_a_naive_sort() {
     for seed in 0..48 {
         let (mut random, is_table) = (Random(seed), seed % 2 == 1);
-        let mut value = || VALUES.get(random.below(VALUES.len() + 1)).copied().unwrap_or("");
-        let records: Vec<_> = (0..300).map(|number| (number, [value(), value()])).collect();
+        // A table's first column has numbers, and its second words, which are all text.
+        let choices = if is_table { [&VALUES[..10], &VALUES[12..]] } else { [&VALUES[..]; 2] };
+        let mut value =
+            |of: &[&'static str]| of.get(random.below(of.len() + 1)).copied().unwrap_or("");
+        let records: Vec<_> = (0..300).map(|number| (number, choices.map(&mut value))).collect();
         let line = |(number, values): &(i32, [&str; 2])| match is_table {
             true => format!("{number},{}\n", values.join(",").replace("null", "")),
             false => {
@@ -76,10 +77,12 @@ fn every_option_equals_a_naive_sort() {
         let letters = [(); 2].map(|()| ["", "r", "s", "rs", "f", "n", "nr"][random.below(7)]);
         let (global, is_unique, limit) =
             (["", "r"][random.below(2)], random.below(3) == 0, [7, 200, 300][random.below(3)]);
+        let letters =
+            [letters[0], if is_table { letters[1].trim_start_matches('n') } else { letters[1] }];
         let compare = |(_, a): &(i32, [&str; 2]), (_, b): &(i32, [&str; 2])| {
             let by_key = |key: usize| {
                 let letters = if letters[key].is_empty() { global } else { letters[key] };
-                match [a, b].map(|values| model(values[key], letters, is_table)) {
+                match [a, b].map(|values| model(values[key], letters)) {
                     [Some(a), Some(b)] if letters.contains('r') => b.partial_cmp(&a).unwrap(),
                     [Some(a), Some(b)] => a.partial_cmp(&b).unwrap(),
                     [a, b] => a.is_none().cmp(&b.is_none()),
@@ -201,4 +204,34 @@ fn a_cell_that_is_nan_comes_last_both_ways() {
     assert_eq!(dir.run("sort in.csv --by p"), "p\n1\n2\nNaN\n");
     assert_eq!(dir.run("sort in.csv --by p:r"), "p\n2\n1\nNaN\n");
     assert_eq!(dir.run("sort in.csv --by p:sr"), "p\nNaN\n2\n1\n");
+}
+
+#[test]
+fn a_column_is_ordered_by_its_type_or_refused() {
+    for (ascending, flags, doubt) in [
+        ("-inf|-10.0|-3.5|007|1e2|NA", "", None),
+        ("1984|2001: A|Dune|Emma|NA|Ulysses", "", None),
+        ("2024-03-01T10:00+02:00|2024-03-01 09:00Z|2024-03-02|n/a", "", None),
+        ("250|2,500|13,000|-", "--type k=number", Some("13,000")),
+        ("9,5|10|1.000,5", "--type k=decimal-comma", Some("1.000,5")),
+        ("12/30/2023|01/02/2024", "--type k=%m/%d/%Y", Some("01/02/2024")),
+        ("1|10|2|X", "--type k=text", Some("X")),
+    ] {
+        let table = |cells: &[&str]| format!("k;x\n{};x\n", cells.join(";x\n"));
+        let cells = Vec::from_iter(ascending.split('|'));
+        let dir = Dir::with(&[("a.csv", &table(&Vec::from_iter(cells.iter().rev().copied())))]);
+        assert_eq!(dir.run(&format!("sort a.csv --by k {flags}")), table(&cells));
+        doubt.map(|cell| dir.refuses("sort a.csv --by k", &[cell, "--type k="]));
+    }
+    let dir = Dir::with(&[("a.csv", &format!("k\n{}many\n", "1000000\n".repeat(40_000)))]);
+    dir.refuses("sort a.csv --by k", &["a.csv:40002", "\"many\"", "--type k=text"]);
+    assert_eq!(dir.run("sort a.csv --by k:r --limit 1 --on-error skip"), "k\n1000000\n");
+    dir.refuses("sort a.csv --by k --type kk=text", &["no field \"kk\""]);
+}
+
+#[test]
+fn a_fields_name_may_be_long() {
+    let name = "q".repeat(520);
+    let dir = Dir::with(&[("a.csv", &format!("{name}\n2\n1\n"))]);
+    assert_eq!(dir.run(&format!("sort a.csv --by {name}")), format!("{name}\n1\n2\n"));
 }

@@ -51,6 +51,11 @@ pub struct ReadFlags {
     #[arg(long, help_heading = HEADING)]
     no_header: bool,
 
+    /// How a field's text is read: text, number, decimal-comma, or a time's pattern such as
+    /// %d/%m/%Y. Repeatable
+    #[arg(long = "type", help_heading = HEADING, value_name = "FIELD=TYPE")]
+    types: Vec<String>,
+
     /// What to do with a malformed or oversized record [default: fail]
     #[arg(long, help_heading = HEADING, value_name = "ACTION", value_enum)]
     on_error: Option<OnError>,
@@ -100,6 +105,7 @@ impl ReadFlags {
         options = self.format.into_iter().fold(options, Options::format);
         options = self.glob.iter().fold(options, Options::glob);
         options = self.encoding.as_deref().into_iter().try_fold(options, Options::encoding)?;
+        options = self.types.iter().map(String::as_str).try_fold(options, Options::parse_type)?;
         options = if self.no_header { options.no_header() } else { options };
         options = if self.numbered { options.numbered_from(0) } else { options };
         Ok(options.leave_out("/dev/stdout"))

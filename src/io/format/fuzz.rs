@@ -29,7 +29,8 @@ fn read(format: Format, bytes: &[u8]) {
     let Reading::Text { layout, parser } = format.spec().reading else { return };
     for needs_text in [true, false] {
         let wanted = Wanted { needs_text, whole: true, ..Wanted::default() };
-        let head = Head { bytes, is_all: true, wanted: &wanted, is_asked_for: false };
+        let head =
+            Head { bytes, is_all: true, name: "a.json", wanted: &wanted, is_asked_for: false };
         let Ok(layout) = layout(&head) else { continue };
         let entry = Entry { layout, ..Entry::new("fuzz".as_ref(), Access::Held(0)) };
         let Some(framing) = entry.framing() else { continue };
@@ -53,13 +54,12 @@ fn check_fields(parser: &dyn Parser, raw: &[u8]) {
     super::json::Objects::default().check(&json).unwrap();
     for field in parser.names(raw).into_iter().take(8).chain(["a.b.c".into()]).map(Field::new) {
         let (mut spare, mut appended) = (Vec::new(), Vec::new());
-        let has_field = parser.scalars(raw, &field, |item| {
-            assert!(item.bytes.len() >= item.into_text().len());
-            Ok(())
-        });
-        if let Ok(text) = parser.text(raw, &field, &mut spare, &mut false) {
-            assert_eq!(text.is_some(), has_field.unwrap());
-            parser.append_text(raw, &field, &mut appended, &mut false).unwrap();
+        let value = parser.get(raw, &field).unwrap();
+        value.write_key(&mut Vec::new());
+        crate::value::Census::default().add(&value.text());
+        if let Ok(text) = parser.text(raw, &field, &mut spare) {
+            assert_eq!(text.is_some(), !matches!(value, crate::value::Value::Missing));
+            parser.append_text(raw, &field, &mut appended).unwrap();
             assert_eq!(text.unwrap_or_default(), appended);
         }
     }

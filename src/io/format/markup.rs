@@ -1,20 +1,39 @@
-//! The text of HTML, as a browser shows it: entities are decoded; comments, scripts and styles are
-//! dropped; and a tag becomes a space, unless it can stand inside a word.
+//! The text of HTML, as a browser shows it: entities are decoded; comments, scripts, styles and
+//! what else is never shown are dropped; and a tag becomes a space, unless it can stand inside a word.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use html5gum::{Emitter, State, Tokenizer};
 
 /// Appends the text of `html` to `text`.
 pub(super) fn append_text(html: &[u8], text: &mut Vec<u8>) {
-    let emitter = TextEmitter { text, tag: Vec::new(), opens: false, inside: None };
+    append_page(html, text);
+}
+
+/// The same, and returns where in `text` the page's title is.
+pub(super) fn append_page(html: &[u8], text: &mut Vec<u8>) -> Option<Range<usize>> {
+    let (mut title, tag) = (None, Vec::new());
+    let emitter = TextEmitter {
+        text,
+        title: &mut title,
+        tag,
+        opens: false,
+        inside: None,
+        templates: 0,
+        pictures: 0,
+    };
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
+    title.map(|title| title.start..title.end.min(text.len()))
 }
 
 /// An element that holds no tags: its name, how its content is read, and whether that is shown.
 type Verbatim = (&'static [u8], State, bool);
 
-const VERBATIM: [Verbatim; 6] = [
+const VERBATIM: [Verbatim; 9] = [
+    (b"iframe", State::RawText, false),
+    (b"noembed", State::RawText, false),
+    (b"noframes", State::RawText, false),
     (b"script", State::ScriptData, false),
     (b"style", State::RawText, false),
     (b"title", State::RcData, true),
@@ -39,16 +58,22 @@ const NAME_LIMIT: usize = 10;
 /// strings, attributes and comments, which can be as large as the file.
 struct TextEmitter<'a> {
     text: &'a mut Vec<u8>,
+    /// The first title. Its end is `usize::MAX` until it is closed.
+    title: &'a mut Option<Range<usize>>,
     tag: Vec<u8>,
     opens: bool,
     inside: Option<Verbatim>,
+    /// How many `<template>` elements are open. Nothing in one is shown.
+    templates: usize,
+    /// How many `<svg>` elements are open. A title in one is not the page's.
+    pictures: usize,
 }
 
 impl Emitter for TextEmitter<'_> {
     type Token = ();
 
     fn emit_string(&mut self, string: &[u8]) {
-        if self.inside.is_none_or(|(.., is_shown)| is_shown) {
+        if self.templates == 0 && self.inside.is_none_or(|(.., is_shown)| is_shown) {
             self.text.extend_from_slice(string);
         }
     }
@@ -68,11 +93,24 @@ impl Emitter for TextEmitter<'_> {
     }
 
     fn set_self_closing(&mut self) {
-        self.opens = false;
+        // The element is empty, so it neither opens nor closes any.
+        if !is_inline(&self.tag) {
+            self.tag.clear();
+        }
     }
 
     fn emit_current_tag(&mut self) -> Option<State> {
         self.text.extend((!is_inline(&self.tag)).then_some(b' '));
+        let step = if self.opens { 1 } else { -1 };
+        match (&self.tag[..], &mut *self.title) {
+            (b"template", _) => self.templates = self.templates.saturating_add_signed(step),
+            (b"svg", _) => self.pictures = self.pictures.saturating_add_signed(step),
+            (b"title", Some(title)) => title.end = title.end.min(self.text.len()),
+            (b"title", none) if self.opens && self.templates + self.pictures == 0 => {
+                *none = Some(self.text.len()..usize::MAX);
+            }
+            _ => {}
+        }
         self.inside = VERBATIM.into_iter().find(|(name, ..)| self.opens && *name == self.tag);
         self.inside.map(|(_, state, _)| state)
     }
@@ -148,10 +186,21 @@ mod tests {
             ("<scripture>a</scripture>", " a "),
             ("<img alt='x > y'>a", " a"),
             ("<![CDATA[a<b]]>", "a<b"),
+            ("a<iframe src=x><p>b</iframe><noembed>c</noembed><noframes>d</noframes>e", "a      e"),
+            ("a<template>b<template>c</template>d</template>e", "a    e"),
         ] {
             let mut text = Vec::new();
             append_text(markup.as_bytes(), &mut text);
             assert_eq!(String::from_utf8(text).unwrap(), expected, "{markup}");
         }
+    }
+
+    #[test]
+    fn the_title_is_the_first_that_a_browser_would_show() {
+        let page = "<!-- <title>a</title> --><script>'<title>b</title>'</script>\
+                    <svg><title>c</title></svg><TITLE>d &amp; e</title><title>f</title>";
+        let mut text = Vec::new();
+        let title = append_page(page.as_bytes(), &mut text).unwrap();
+        assert_eq!(text[title].trim_ascii(), b"d & e");
     }
 }

@@ -1,23 +1,22 @@
 //! Parquet as a format of records: which columns a job reads, and their values as fields.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::item::{Item, Syntax};
-use super::parser::{Parser, Visit};
+use super::parser::{Parser, Visit, VisitNamed};
 use super::spec::{Reading, Rows, Spec};
 use super::wanted::{self, Wanted};
 use crate::disk::Disk;
-use crate::io::capped::Capped;
 use crate::io::chunk::Chunk;
 use crate::io::entry::{Entry, Unit};
 use crate::io::field::{Field, LISTED, column_number, no_field, same_name};
 use crate::io::host::Host;
-use crate::io::parquet::{self, Kind, ParquetFile, Projection, Schema};
+use crate::io::parquet::{self, ParquetFile, Projection, Schema};
 use crate::io::probe::afford;
 use crate::memory::Share;
-use crate::size::Size;
+use crate::value::Value;
 use crate::{Error, Result};
 
 pub(super) const SPEC: Spec = Spec {
@@ -26,8 +25,6 @@ pub(super) const SPEC: Spec = Spec {
     described: ("each row of", "parquet"),
     starts: |head| head.starts_with(b"PAR1\x15"),
     has_fields: true,
-    joins_in_place: true,
-    nests: false,
     copies: 0,
     reading: Reading::Rows { probe, open },
 };
@@ -99,7 +96,10 @@ impl Columns {
         );
         if let Some(name) = id.chain(text).find(|name| !has(name)) {
             return Err(no_field(name, &names));
-        } else if !usual_texts.is_empty() && !usual_texts.into_iter().any(has) {
+        } else if !usual_texts.is_empty()
+            && !wanted.text_is_optional
+            && !usual_texts.into_iter().any(has)
+        {
             return Err(wanted::no_text(&names));
         }
         let fields: Vec<_> = known.iter().filter_map(|(_, field)| field.clone()).collect();
@@ -112,56 +112,41 @@ impl Columns {
         self.known.iter().find(|(known, _)| known == name).map(|(_, field)| field.as_ref())
     }
 
+    /// What `field` is in this file, if its column is read.
     #[inline]
-    fn visit<'a>(
-        &'a self,
-        row: &'a [u8],
-        field: &parquet::Field,
-        visit: Visit<'_, 'a>,
-    ) -> Result<bool> {
-        let (mut len, limit) = (0, self.largest_text.load(Relaxed));
-        if field.is_object {
-            let mut bytes = Vec::new();
-            let mut json = Capped::new(&mut bytes, limit);
-            self.projection.write_json(row, Some(field), &mut json)?;
-            match json.finish() {
-                Ok(_) => visit(Item::json(bytes))?,
-                Err(whole_len) => len = whole_len,
-            }
-        } else {
-            self.projection.values(row, field, |kind, text| {
-                len += text.len() + 1;
-                match kind {
-                    _ if len > limit => Ok(()),
-                    Kind::Text => visit(Item::text(text)),
-                    Kind::Time => visit(Item { bytes: text, syntax: Syntax::Time }),
-                    Kind::Null | Kind::Bool | Kind::Number => visit(Item::json(text)),
-                }
-            })?;
+    fn resolved(&self, field: &Field) -> Option<Cow<'_, parquet::Field>> {
+        let (schema, name) = (self.projection.schema(), field.name());
+        match self.known(name) {
+            Some(known) => known.map(Cow::Borrowed),
+            None if self.is_whole => (column_number(name).and_then(|number| schema.column(number)))
+                .or_else(|| schema.find(name, |a, b| same_name(a, b)))
+                .map(Cow::Owned),
+            None => None,
         }
-        if len > limit {
-            return Err(Error::memory(
-                format_args!("a field's text of {}", Size(len as u64)),
-                Share::RECORD.cap_for(len),
-            ));
-        }
-        Ok(field.is_list && !field.is_object)
     }
 }
 
 impl Parser for Columns {
+    fn members<'a>(&'a self, row: &'a [u8], visit: VisitNamed<'_, 'a>) -> Result<()> {
+        self.projection.members(row, self.largest_text.load(Relaxed), visit)
+    }
+
     #[inline]
     fn find<'a>(&'a self, row: &'a [u8], field: &Field, visit: Visit<'_, 'a>) -> Result<bool> {
-        let schema = self.projection.schema();
-        match self.known(field.name()) {
-            Some(Some(field)) => self.visit(row, field, visit),
-            None if self.is_whole => {
-                let column = column_number(field.name()).and_then(|number| schema.column(number));
-                let found = column.or_else(|| schema.find(field.name(), |a, b| same_name(a, b)));
-                found.map_or(Ok(false), |field| self.visit(row, &field, visit))
+        let limit = self.largest_text.load(Relaxed);
+        match self.resolved(field) {
+            Some(field) if field.is_list && !field.is_object => {
+                self.projection.values(row, &field, limit, visit).map(|()| true)
             }
-            _ => Ok(false),
+            Some(field) => visit(self.projection.value(row, &field, limit)?).map(|()| false),
+            None => Ok(false),
         }
+    }
+
+    #[inline]
+    fn get<'a>(&'a self, row: &'a [u8], field: &Field) -> Result<Value<'a>> {
+        let Some(field) = self.resolved(field) else { return Ok(Value::Missing) };
+        self.projection.value(row, &field, self.largest_text.load(Relaxed))
     }
 
     fn may_have(&self, field: &Field) -> bool {

@@ -92,6 +92,12 @@ impl Format {
         TABLE.iter().find(|(_, spec)| is_it(spec)).map(|(format, _)| *format)
     }
 
+    /// Whether its fields are cells, which are written as text whatever their type.
+    #[inline]
+    pub(crate) fn is_table(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv)
+    }
+
     /// Whether a file is one document.
     pub(crate) fn is_whole_file(self) -> bool {
         matches!(self.spec().reading, Reading::Files { .. })

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::disk::Disk;
 use crate::io::chunk::Chunk;
 use crate::io::entry::{Entry, Layout};
-use crate::io::framing::{Framing, without_bom};
+use crate::io::framing::{Framer, Framing, without_bom};
 use crate::io::host::Host;
 
 pub(crate) struct Spec {
@@ -23,10 +23,6 @@ pub(crate) struct Spec {
     pub starts: fn(&[u8]) -> bool,
     /// Whether documents have ids and text in fields that the user may choose.
     pub has_fields: bool,
-    /// Whether a byte lies between any two fields, so that they can be joined where they are.
-    pub joins_in_place: bool,
-    /// Whether a path with dots can lead to several values, which are joined in a copy.
-    pub nests: bool,
     /// How many copies of a record its parser holds.
     pub copies: usize,
     pub reading: Reading,
@@ -62,6 +58,8 @@ pub(crate) struct Head<'a> {
     pub bytes: &'a [u8],
     /// Whether that is all of the file.
     pub is_all: bool,
+    /// The file's name in lower case, less any suffix of compression.
+    pub name: &'a str,
     pub wanted: &'a Wanted,
     /// Whether the user has named the format, rather than the file's name.
     pub is_asked_for: bool,
@@ -75,6 +73,19 @@ impl Head<'_> {
     pub fn whole_lines(&self) -> &[u8] {
         let end = memrchr2(b'\n', b'\r', self.bytes).map_or(0, |at| at + 1);
         if self.is_all { self.bytes } else { &self.bytes[..end] }
+    }
+
+    /// The whole records from the offset `body` on that are not blank, as a parser takes them.
+    pub fn records(&self, framing: Framing, body: u64) -> impl Iterator<Item = &[u8]> {
+        let (mut framer, mut rest) = (Framer::new(framing), &self.bytes[body as usize..]);
+        let framed = std::iter::from_fn(move || {
+            let last = (self.is_all && !rest.is_empty()).then_some(rest.len());
+            rest.split_off(..framer.next_end(rest).or(last)?)
+        });
+        let records = framed.map(move |record| framing.strip(without_bom(record)));
+        records
+            .filter(move |record| !framing.is_blank(record))
+            .map(move |it| if framing == Framing::Json { &it[framing.lead_in(it)..] } else { it })
     }
 
     /// Lines end in LF, unless the file has only CRs, as Excel's for the Macintosh do.

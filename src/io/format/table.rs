@@ -1,17 +1,16 @@
 //! The rows of TSV and CSV files.
 
-use std::io::Write;
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::header;
-use super::item::{Item, Syntax};
-use super::parser::{Parsed, Parser, Visit, write_object};
+use super::parser::{Parsed, Parser, Visit, VisitNamed, VisitWritten};
 use super::spec::{Reading, Spec};
 use super::table_shape::{Doubt, Further, MAX_COLUMNS, Shape, split, trim_row, values};
 use super::wanted::{self, Wanted};
+use super::written::{Escaping, Written};
 use crate::Result;
 use crate::io::csv::{self, StrayQuote};
 use crate::io::entry::Entry;
@@ -23,8 +22,6 @@ pub(super) const TSV: Spec = Spec {
     described: ("each row of", "tsv"),
     starts: |_| false,
     has_fields: true,
-    joins_in_place: true,
-    nests: false,
     copies: 0,
     reading: Reading::Text { layout: header::tsv, parser },
 };
@@ -48,13 +45,17 @@ fn parser(entry: &Entry, wanted: &Wanted) -> Box<dyn Parser> {
     let header = trim_row(&entry.layout.header).to_vec();
     let hash = xxh3_64_with_seed(&header, shape.separator.unwrap_or(0).into());
     let cells = Vec::new();
-    let rows = Rows { shape, header, hash, document: None, cells, end: 0, quote_is_open: false };
+    let names = values(&header, shape.separator);
+    let rows =
+        Rows { shape, header, names, hash, document: None, cells, end: 0, quote_is_open: false };
     let columns = |names: Vec<&str>| -> Vec<_> {
         names.into_iter().filter_map(|name| rows.column(&Field::new(name))).collect()
     };
     let (texts, usual) = wanted.text_names();
     let document = match (rows.shape.separator, &columns([texts, usual].concat())[..]) {
-        (None, &[text]) => Some((columns(wanted.id_names()).first().copied(), text)),
+        (None, &[text]) if !wanted.whole => {
+            Some((columns(wanted.id_names()).first().copied(), text))
+        }
         _ => None,
     };
     Box::new(Rows { document, ..rows })
@@ -64,6 +65,7 @@ struct Rows {
     shape: Shape,
     /// Empty if the file has none.
     header: Vec<u8>,
+    names: Vec<String>,
     hash: u64,
     /// The columns of the id and the text, if the text is one cell and needs no decoding. Such rows
     /// are many and short, and choosing their fields one by one would add a twentieth to `count`.
@@ -95,10 +97,9 @@ impl Rows {
     }
 
     #[inline]
-    fn item<'a>(&self, raw: &'a [u8], column: usize) -> Option<Item<'a>> {
-        let cell = self.cell(column)?;
-        let syntax = if self.shape.separator.is_some() { Syntax::Csv } else { Syntax::Plain };
-        Some(Item { bytes: raw[cell].into(), syntax })
+    fn written_cell<'a>(&self, raw: &'a [u8], column: usize) -> Option<Written<'a>> {
+        let escaping = if self.shape.separator.is_some() { Escaping::Csv } else { Escaping::None };
+        Some(Written { bytes: &raw[self.cell(column)?], escaping })
     }
 
     /// Whether `row` closes a quote that an earlier line opened, so that the two are one row.
@@ -196,9 +197,24 @@ impl Parser for Rows {
         }
     }
 
+    fn members<'a>(&'a self, raw: &'a [u8], visit: VisitNamed<'_, 'a>) -> Result<()> {
+        let is_bare = self.header.is_empty() && self.shape.further == Further::Text;
+        let names = if self.header.is_empty() { &self.names(raw) } else { &self.names };
+        for (at, name) in names.iter().enumerate() {
+            let cell = self.written_cell(raw, if is_bare && at == 1 { REST } else { at });
+            cell.map_or(Ok(()), |cell| visit(name.as_bytes(), cell.cell()))?;
+        }
+        Ok(())
+    }
+
     fn find<'a>(&'a self, raw: &'a [u8], field: &Field, visit: Visit<'_, 'a>) -> Result<bool> {
-        let item = self.column(field).and_then(|column| self.item(raw, column));
-        item.map_or(Ok(()), visit).map(|()| false)
+        let cell = self.column(field).and_then(|column| self.written_cell(raw, column));
+        cell.map_or(Ok(()), |cell| visit(cell.cell())).map(|()| false)
+    }
+
+    fn written(&self, raw: &[u8], field: &Field, visit: VisitWritten<'_>) -> Result<bool> {
+        let cell = self.column(field).and_then(|column| self.written_cell(raw, column));
+        cell.map_or(Ok(()), visit).map(|()| false)
     }
 
     fn may_have(&self, field: &Field) -> bool {
@@ -213,22 +229,10 @@ impl Parser for Rows {
         }
     }
 
-    fn write_json(&self, raw: &[u8], out: &mut dyn Write) -> Result<()> {
-        let is_bare = self.header.is_empty() && self.shape.further == Further::Text;
-        let column = |at| if is_bare && at == 1 { REST } else { at };
-        let fields = self.names(raw).into_iter().enumerate();
-        let text = |at| self.item(raw, column(at)).map(Item::into_text);
-        write_object(fields.filter_map(|(at, name)| Some((name, text(at)?))), out)
-    }
-
     fn document<'a>(&'a self, raw: &'a [u8]) -> Option<(Option<&'a [u8]>, &'a [u8])> {
         let (id, text) = self.document?;
         let id = id.and_then(|id| self.cell(id)).map(|id| raw[id].trim_ascii());
         Some((id, &raw[self.cell(text)?]))
-    }
-
-    fn has_cells(&self) -> bool {
-        true
     }
 
     fn doubt(&self) -> Option<&'static str> {

@@ -1,18 +1,17 @@
 //! TREC documents as records, whose fields are their tags.
 
-use std::io::Write;
 use std::ops::Range;
 
 use memchr::memchr;
 
-use super::item::Item;
-use super::parser::{Parsed, Parser, Visit, write_string};
+use super::parser::{Parsed, Parser, Visit, VisitNamed};
 use super::spec::{Reading, Spec};
 use super::{sgml, trec};
 use crate::Result;
 use crate::io::entry::{Layout, Unit};
 use crate::io::field::Field;
 use crate::io::framing::Framing;
+use crate::value::Value;
 
 pub(super) const SPEC: Spec = Spec {
     name: "trec",
@@ -20,8 +19,6 @@ pub(super) const SPEC: Spec = Spec {
     described: ("each <DOC> in", "trec"),
     starts: trec::starts_document,
     has_fields: false,
-    joins_in_place: false,
-    nests: false,
     // Decoding entities can lengthen a text, so that of markup is a copy.
     copies: 1,
     reading: Reading::Text {
@@ -53,42 +50,28 @@ impl Parser for Document {
 
     fn find<'a>(&'a self, raw: &'a [u8], field: &Field, visit: Visit<'_, 'a>) -> Result<bool> {
         if field.name().eq_ignore_ascii_case("docno") {
-            return visit(Item::text(&raw[self.id.clone()])).map(|()| false);
+            return visit(Value::Text(raw[self.id.clone()].into())).map(|()| false);
         }
         let mut count = 0;
         for element in elements(raw, field.name().as_bytes()) {
             count += 1;
-            visit(Item::text(text_of(element)))?;
+            visit(Value::Text(text_of(element).into()))?;
         }
         Ok(count > 1)
     }
 
-    fn names(&self, raw: &[u8]) -> Vec<String> {
-        outline(raw).0
-    }
-
     /// A tag that comes several times is a list. If any text is in no tag, `contents` has it all.
-    fn write_json(&self, raw: &[u8], out: &mut dyn Write) -> Result<()> {
+    fn members<'a>(&'a self, raw: &'a [u8], visit: VisitNamed<'_, 'a>) -> Result<()> {
         let (names, has_loose_text) = outline(raw);
-        out.write_all(b"{\"docno\":")?;
-        write_string(&raw[self.id.clone()], out)?;
-        let is_own = |name: &&String| *name != "docno" && !(has_loose_text && *name == "contents");
-        for name in names.iter().filter(is_own) {
-            let is_list = elements(raw, name.as_bytes()).nth(1).is_some();
-            out.write_all(b",")?;
-            write_string(name.as_bytes(), out)?;
-            out.write_all(if is_list { b":[" } else { b":" })?;
-            for (at, element) in elements(raw, name.as_bytes()).enumerate() {
-                out.write_all(if at == 0 { b"" } else { b"," })?;
-                write_string(&text_of(element), out)?;
-            }
-            out.write_all(if is_list { b"]" } else { b"" })?;
+        let is_own = |name: &&str| *name != "docno" && !(has_loose_text && *name == "contents");
+        for name in ["docno"].into_iter().chain(names.iter().map(String::as_str).filter(is_own)) {
+            visit(name.as_bytes(), self.get(raw, &Field::new(name))?)?;
         }
         if has_loose_text {
-            out.write_all(b",\"contents\":")?;
-            write_string(self.text.trim_ascii(), out)?;
+            visit(b"contents", Value::Text(self.text.trim_ascii().into()))
+        } else {
+            Ok(())
         }
-        Ok(out.write_all(b"}")?)
     }
 
     fn document<'a>(&'a self, raw: &'a [u8]) -> Option<(Option<&'a [u8]>, &'a [u8])> {
@@ -103,19 +86,15 @@ fn element(markup: &[u8], from: usize, name: &[u8]) -> Option<Range<usize>> {
 }
 
 /// The elements called `name`, with their tags.
-pub(super) fn elements<'a>(markup: &'a [u8], name: &[u8]) -> impl Iterator<Item = &'a [u8]> {
+fn elements<'a>(markup: &'a [u8], name: &[u8]) -> impl Iterator<Item = &'a [u8]> {
     let next = move |from| element(markup, from, name);
     std::iter::successors(next(0), move |last| next(last.end)).map(|element| &markup[element])
 }
 
+/// The text of `element`, without the spaces around it.
 fn text_of(element: &[u8]) -> Vec<u8> {
-    trimmed_text(element, sgml::append_text)
-}
-
-/// The text that `append_text` finds in `element`, without the spaces around it.
-pub(super) fn trimmed_text(element: &[u8], append_text: fn(&[u8], &mut Vec<u8>)) -> Vec<u8> {
     let mut text = Vec::with_capacity(element.len());
-    append_text(element, &mut text);
+    sgml::append_text(element, &mut text);
     text.truncate(text.trim_ascii_end().len());
     text.drain(..text.len() - text.trim_ascii_start().len());
     text

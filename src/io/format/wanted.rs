@@ -16,8 +16,14 @@ pub(crate) struct Wanted {
     pub text: Vec<String>,
     /// The fields that the mapper will ask for.
     pub others: Vec<String>,
+    /// The fields that are written out, or none for all. They are among `others` too.
+    pub select: Vec<String>,
+    /// The field that the job adds to each record, and an example of its value in JSON.
+    pub added: Option<(String, String)>,
     pub needs_id: bool,
     pub needs_text: bool,
+    /// Whether a record may lack all the usual fields of a text.
+    pub text_is_optional: bool,
     /// Whether the mapper may ask for any field, or write the record out.
     pub whole: bool,
     /// Whether blank lines are records.
@@ -30,13 +36,16 @@ pub(crate) struct Wanted {
 
 impl Default for Wanted {
     fn default() -> Self {
-        let (id, text, others) = Default::default();
+        let (id, text, others, select, added) = Default::default();
         Self {
             id,
             text,
             others,
+            select,
+            added,
             needs_id: true,
             needs_text: true,
+            text_is_optional: false,
             whole: false,
             blanks: false,
             folders: true,
@@ -89,7 +98,10 @@ impl Wanted {
         let mut text = Vec::new();
         if self.needs_text && self.text.is_empty() {
             text.extend(find(names, TITLE)?);
-            text.push(first_of(&TEXT_NAMES).ok_or_else(|| no_text(names))??);
+            match first_of(&TEXT_NAMES) {
+                None if !self.text_is_optional => return Err(no_text(names)),
+                usual => text.extend(usual.transpose()?),
+            }
         } else if self.needs_text {
             text = self.text.iter().map(named).collect::<Result<_, _>>()?;
         }

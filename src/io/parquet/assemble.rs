@@ -1,14 +1,17 @@
 //! From a row's levels back to its lists, structs and maps: the record assembly of Dremel (Melnik
 //! and others, 2010), as a walk over the schema with a cursor in each leaf's entries.
 
-use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 
 use super::field::{Field, Step};
 use super::row::{Entries, take_section};
-use super::scalar::{Kind, Scalar};
+use super::scalar;
 use super::schema::{Leaf, Levels, Node, Repetition, Schema, Shape};
+use crate::io::capped::Capped;
+use crate::memory::Share;
+use crate::size::Size;
+use crate::value::{List, Value, write_string};
 use crate::{Error, Result};
 
 /// The leaves of a schema that rows are read with. It reads the fields of such rows.
@@ -20,12 +23,11 @@ pub(crate) struct Projection {
 
 /// What a walk meets, in the order of JSON.
 enum Event<'a> {
-    /// `None` is null.
-    Value(Option<Scalar<'a>>),
+    Value(Value<'a>),
     /// A bracket or a brace.
     Open(u8),
     Close(u8),
-    Name(Cow<'a, [u8]>),
+    Name(Value<'a>),
 }
 
 type Visit<'v, 'a> = &'v mut dyn FnMut(Event<'a>) -> Result<()>;
@@ -49,47 +51,51 @@ impl Projection {
         &self.schema
     }
 
-    /// Visits each value in `field`, through any lists. Text is borrowed from the row if it can be.
+    /// The value of `field`. A list or an object is put into JSON of at most `limit` bytes.
     #[inline]
+    pub fn value<'a>(&'a self, row: &'a [u8], field: &Field, limit: usize) -> Result<Value<'a>> {
+        match self.single(row, field) {
+            Some(mut entries) if !field.is_object => self.take(&mut entries),
+            _ => assembled(limit, |visit| self.walk(row, &field.leaves, &field.steps, visit)),
+        }
+    }
+
+    /// Visits each value in `field`, through any lists, while their texts take at most `limit` bytes.
     pub fn values<'a>(
         &'a self,
         row: &'a [u8],
         field: &Field,
-        mut visit: impl FnMut(Kind, Cow<'a, [u8]>) -> Result<()>,
+        limit: usize,
+        mut visit: impl FnMut(Value<'a>) -> Result<()>,
     ) -> Result<()> {
-        let mut visit = |scalar: Option<Scalar<'a>>| match scalar.map(|it| it.text(false)) {
-            Some((kind, text)) => visit(kind, text),
-            None => visit(Kind::Null, Cow::Borrowed(b"null")),
-        };
-        match self.single(row, field) {
-            Some(mut entries) => visit(self.take(&mut entries)?),
-            None => self.walk(row, &field.leaves, &field.steps, &mut |event| match event {
-                Event::Value(scalar) => visit(scalar),
-                _ => Ok(()),
-            }),
-        }
+        let mut len = 0;
+        self.walk(row, &field.leaves, &field.steps, &mut |event| {
+            let Event::Value(value) = event else { return Ok(()) };
+            len += value.text().len() + 1;
+            if len <= limit { visit(value) } else { Ok(()) }
+        })?;
+        if len <= limit { Ok(()) } else { Err(too_long(len)) }
+    }
+
+    /// Visits the name and the value of each top-level column of a row that has them all.
+    pub fn members<'a>(
+        &'a self,
+        row: &'a [u8],
+        limit: usize,
+        mut visit: impl FnMut(&[u8], Value<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let cursors = &mut Vec::from_iter(self.sections(row, &self.numbers));
+        self.schema.root.children.iter().try_for_each(|column| {
+            let value = assembled(limit, |visit| self.node(column, cursors, &[], visit))?;
+            visit(column.name.as_bytes(), value)
+        })
     }
 
     /// Writes the row, or one field of it, as JSON. It may be far longer than the row.
     pub fn write_json(&self, row: &[u8], field: Option<&Field>, out: &mut dyn Write) -> Result<()> {
         let (leaves, steps) = field.map_or((&self.numbers, &[][..]), |it| (&it.leaves, &it.steps));
         let mut needs_comma = false;
-        self.walk(row, leaves, steps, &mut |event| {
-            if needs_comma && !matches!(event, Event::Close(_)) {
-                out.write_all(b",")?;
-            }
-            needs_comma = !matches!(event, Event::Open(_) | Event::Name(_));
-            match event {
-                Event::Value(None) => out.write_all(b"null")?,
-                Event::Open(bracket) | Event::Close(bracket) => out.write_all(&[bracket])?,
-                Event::Name(name) => write_string(&name, out).and_then(|()| out.write_all(b":"))?,
-                Event::Value(Some(scalar)) => match scalar.text(true) {
-                    (Kind::Text | Kind::Time, text) => write_string(&text, out)?,
-                    (_, text) => out.write_all(&text)?,
-                },
-            }
-            Ok(())
-        })
+        self.walk(row, leaves, steps, &mut |event| write_event(event, &mut needs_comma, out))
     }
 
     pub(super) fn numbers(&self) -> &[usize] {
@@ -159,7 +165,7 @@ impl Projection {
             return if is_present {
                 self.contents(node, cursors, steps, visit)
             } else {
-                visit(Event::Value(None))
+                visit(Event::Value(Value::Null))
             };
         }
         let (mut has_more, mut is_found) = (is_present, false);
@@ -171,12 +177,14 @@ impl Projection {
         brackets.map_or(Ok(()), |[open, _]| visit(Event::Open(*open)))?;
         while has_more {
             if let (Shape::Pairs, [(_, keys), values @ ..]) = (node.shape, &mut *cursors) {
-                let key = self.take(keys)?.map_or(Cow::from(b"null"), |key| key.text(false).1);
+                let key = self.take(keys)?;
                 let value = &node.children[1];
                 match steps {
                     [] => visit(Event::Name(key))
                         .and_then(|()| self.node(value, values, &[], visit))?,
-                    [Step::Key(wanted), rest @ ..] if !is_found && key == wanted.as_bytes() => {
+                    [Step::Key(wanted), rest @ ..]
+                        if !is_found && key.text() == wanted.as_bytes() =>
+                    {
                         is_found = true;
                         self.node(value, values, rest, visit)?;
                     }
@@ -191,7 +199,7 @@ impl Projection {
         match brackets {
             Some([_, close]) => visit(Event::Close(*close)),
             None if is_found => Ok(()),
-            None => visit(Event::Value(None)),
+            None => visit(Event::Value(Value::Null)),
         }
     }
 
@@ -212,7 +220,7 @@ impl Projection {
             _ => {
                 visit(Event::Open(b'{'))?;
                 for child in &node.children {
-                    visit(Event::Name(child.name.as_bytes().into()))?;
+                    visit(Event::Name(Value::Text(child.name.as_bytes().into())))?;
                     self.node(child, cursors, &[], visit)?;
                 }
                 visit(Event::Close(b'}'))
@@ -221,20 +229,64 @@ impl Projection {
     }
 
     #[inline]
-    fn take<'a>(&self, entries: &mut Entries<'a>) -> Result<Option<Scalar<'a>>> {
+    fn take<'a>(&self, entries: &mut Entries<'a>) -> Result<Value<'a>> {
         let damaged = || Error::damaged(&self.schema.path, "its columns disagree about a row");
         let (leaf, (_, value)) = (entries.leaf, entries.next().ok_or_else(damaged)?);
-        Ok(value.map(|bytes| Scalar { leaf, bytes }))
+        Ok(value.map_or(Value::Null, |bytes| scalar::value(leaf, bytes)))
     }
 }
 
-/// Bytes that are not UTF-8 are spelled `\xAB`, as DuckDB spells them.
-fn write_string(bytes: &[u8], out: &mut dyn Write) -> std::io::Result<()> {
-    let text = std::fmt::from_fn(|f| {
-        bytes.utf8_chunks().try_for_each(|chunk| {
-            f.write_str(chunk.valid())?;
-            chunk.invalid().iter().try_for_each(|byte| write!(f, "\\x{byte:02X}"))
-        })
-    });
-    Ok(serde_json::to_writer(out, &format_args!("{text}"))?)
+/// The value whose events `walk` gives: a scalar as it is, or else JSON of at most `limit` bytes.
+fn assembled<'a>(
+    limit: usize,
+    walk: impl FnOnce(Visit<'_, 'a>) -> Result<()>,
+) -> Result<Value<'a>> {
+    let (mut bytes, mut scalar, mut is_nested, mut needs_comma) = (Vec::new(), None, false, false);
+    let mut json = Capped::new(&mut bytes, limit);
+    walk(&mut |event| {
+        match event {
+            Event::Value(value) if !is_nested => scalar = Some(value),
+            event => {
+                is_nested = true;
+                write_event(event, &mut needs_comma, &mut json)?;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(match json.finish().map_err(too_long)? {
+        [b'[', ..] => Value::List(List(bytes.into())),
+        [b'{', ..] => Value::Object(bytes.into()),
+        _ => scalar.unwrap_or(Value::Null),
+    })
+}
+
+fn too_long(len: usize) -> Error {
+    Error::memory(
+        format_args!("a field's text of {}", Size(len as u64)),
+        Share::RECORD.cap_for(len),
+    )
+}
+
+fn write_event(event: Event<'_>, needs_comma: &mut bool, out: &mut dyn Write) -> Result<()> {
+    if *needs_comma && !matches!(event, Event::Close(_)) {
+        out.write_all(b",")?;
+    }
+    *needs_comma = !matches!(event, Event::Open(_) | Event::Name(_));
+    // A string that is not UTF-8 is spelled as binary data is, so that nothing is lost.
+    let is_binary = |text: &[u8]| simdutf8::basic::from_utf8(text).is_err();
+    match event {
+        Event::Open(bracket) | Event::Close(bracket) => out.write_all(&[bracket])?,
+        Event::Name(name) => {
+            match name {
+                Value::Bytes(_) => name.write_json(out)?,
+                _ => write_string(&name.text(), out)?,
+            }
+            out.write_all(b":")?;
+        }
+        Event::Value(Value::Text(text)) if is_binary(&text) => {
+            Value::Bytes(text).write_json(out)?
+        }
+        Event::Value(value) => value.write_json(out)?,
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@
 //! | `implied` | Columns that only a folder's name or pandas' metadata has |
 //! | `page`, `decompress`, `snappy`, `encoding`, `column` | From a column chunk to its levels and values |
 //! | `read`, `row` | Rows as bytes, which can cross a shuffle |
-//! | `field`, `scalar`, `assemble` | From those bytes to a field's text, or to JSON |
+//! | `field`, `scalar`, `assemble` | From those bytes to a field's value, or to JSON |
 //! | `write` | From those bytes to a file with the same schema |
 
 mod assemble;
@@ -34,6 +34,5 @@ pub(crate) use assemble::Projection;
 pub(crate) use field::Field;
 pub(crate) use read::{ParquetFile, Rows};
 pub(crate) use row::frame;
-pub(crate) use scalar::Kind;
 pub(crate) use schema::Schema;
 pub(crate) use write::{Template, Writer};

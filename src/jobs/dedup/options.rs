@@ -63,8 +63,8 @@ impl Options {
     /// Adds what the job needs to the `options` that its corpus is to be opened with.
     pub fn reading(&self, options: corpus::Options) -> corpus::Options {
         let needs_text = self.keys.is_empty() || self.keep == Keep::Longest;
-        let fields = self.keys.iter().map(String::as_str).chain(self.keep.field());
-        self.with(fields.fold(options, corpus::Options::field), needs_text)
+        let options = self.keep.field().into_iter().fold(options, corpus::Options::ordered_field);
+        self.with(self.keys.iter().fold(options, corpus::Options::field), needs_text)
             .whole_records()
             .keep_blank()
     }
@@ -72,7 +72,7 @@ impl Options {
     /// The same for the reference corpus, all of whose files are read whatever the globs.
     pub fn reading_reference(&self, options: corpus::Options) -> corpus::Options {
         self.with(
-            self.keys.iter().fold(options.without_globs(), corpus::Options::field),
+            self.keys.iter().fold(options.for_reference(&[]), corpus::Options::field),
             self.keys.is_empty(),
         )
     }

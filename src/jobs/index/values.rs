@@ -10,6 +10,7 @@ use crate::corpus::{Field, Format, Value};
 use crate::index::{FieldKind, MAX_ID_BYTES, SourceFile, number_key};
 use crate::io::ReadSettings;
 use crate::mapreduce::{Emitter, Record};
+use crate::value::is_marker;
 use crate::{Error, Result};
 
 /// Hands out the terms of a keyword or number field, and says whether the record has the field.
@@ -56,11 +57,11 @@ fn term<'a>(
 ) -> Result<Option<&'a [u8]>, String> {
     let (name, length) = (field.name(), text.len());
     match kind {
-        FieldKind::Number if matches!(text.trim_ascii(), b"" | b"NaN" | b"nan" | b"NA") => Ok(None),
+        FieldKind::Number if is_marker(text) => Ok(None),
         FieldKind::Number => {
             let start = || String::from_utf8_lossy(&text[..length.min(40)]);
             *key = number_key(text).ok_or_else(|| {
-                format!("the field {name:?} must be a number, and is {:?}", start())
+                format!("the field {name:?} must be a number, and is {:?}; see --type", start())
             })?;
             Ok(Some(key))
         }

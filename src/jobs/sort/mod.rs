@@ -40,4 +40,3 @@ mod top_k;
 pub use self::check::Disorder;
 pub use self::open::Sort;
 pub use self::options::Options;
-pub(super) use self::order::Decimal;

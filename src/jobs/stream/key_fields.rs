@@ -6,7 +6,7 @@
 use memchr::memmem;
 
 use crate::codec::{Encode, invert};
-use crate::jobs::sort::Decimal;
+use crate::value::number::Decimal;
 
 /// Some stretches of a key.
 #[derive(Clone, Debug)]

@@ -83,12 +83,12 @@ impl Cooccur {
     pub fn run(self, session: &Session) -> Result<Answer> {
         self.check_outputs()?;
         let (engine, options) = (&session.engine, self.options());
-        let mut corpus = self.corpus.open_with(session, |options| {
+        let corpus = self.corpus.open_with(session, |options| {
             self.vocab.iter().fold(options.long_text(), |options, vocab| options.leave_out(vocab))
         })?;
         self.result.write(session, self.content(), |out| {
             if options.counts_vocabulary() {
-                corpus.spool_pipes(engine)?;
+                corpus.spool_pipes()?;
             }
             cooccur::run(engine, &corpus, &options, out)
         })?;

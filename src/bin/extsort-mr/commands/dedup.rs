@@ -65,12 +65,12 @@ impl Dedup {
         options.check(!self.against.is_empty())?;
         let removed =
             self.removed.as_deref().map(|path| session.results(Some(path))).transpose()?;
-        let mut corpus = self.corpus.open_with(session, |reading| options.reading(reading))?;
-        corpus.spool_pipes(engine)?;
+        let corpus = self.corpus.open_with(session, |reading| options.reading(reading))?;
+        corpus.spool_pipes()?;
         let against = (!self.against.is_empty()).then(|| {
             let reading = options.reading_reference(self.corpus.options()?);
-            let mut reference = Corpus::open(engine, &self.against, &reading)?;
-            reference.spool_pipes(engine).map(|()| reference)
+            let reference = Corpus::open(engine, &self.against, &reading)?;
+            reference.spool_pipes().map(|()| reference)
         });
         let against = against.transpose()?;
         let summary = self.records.write(session, &corpus, |writer| {

@@ -34,12 +34,12 @@ impl Shuffle {
     pub fn run(self, session: &Session) -> Result<Answer> {
         let (engine, mut options) = (&session.engine, shuffle::Options::default());
         (options.seed, options.limit) = (self.seed, self.limit);
-        let mut corpus = Corpus::open(
+        let corpus = Corpus::open(
             engine,
             arguments::expand(&self.inputs),
             &options.reading(self.reading.options()?),
         )?;
-        corpus.spool_pipes(engine)?;
+        corpus.spool_pipes()?;
         let written = self
             .records
             .write(session, &corpus, |writer| shuffle::run(engine, &corpus, &options, writer))?;

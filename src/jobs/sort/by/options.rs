@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::key::{FieldKey, split_letters};
+use super::key::FieldKey;
 use crate::corpus;
 use crate::jobs::sort::key::Modifiers;
 use crate::jobs::sort::options::seed;
@@ -30,7 +30,10 @@ impl Options {
     /// Adds what the job needs to the `options` that its corpus is to be opened with.
     pub fn reading(&self, options: corpus::Options) -> corpus::Options {
         let options = options.whole_records().without_ids().without_text().keep_blank();
-        self.keys.iter().map(|key| split_letters(key).0).fold(options, corpus::Options::field)
+        // What is wrong with a key is reported when the job runs.
+        let global = Modifiers::parse_global(&self.ordering).unwrap_or_default();
+        let keys = self.keys.iter().flat_map(|key| FieldKey::parse(key, global));
+        keys.fold(options, |options, key| key.reading(options))
     }
 
     /// The keys, and the seed of any that is random.

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::header::{Header, without_cr};
 use crate::io::csv::{self, StrayQuote};
 use crate::io::{Framing, without_bom};
-use crate::jobs::sort::order::is_partly_a_number;
+use crate::value::number::is_partly_a_number;
 
 /// What a record below the header is.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,58 +6,21 @@
 //! negative  the same with every bit inverted
 //! ```
 //!
-//! A pair is one byte: twice its value, plus one unless it is the last. So a number of up to twelve
+//! A pair is one byte, so a number of up to twelve
 //! digits fits the prefix that the sort buffer caches.
 
 use std::cmp::Ordering;
 
 use crate::codec::invert;
 use crate::jobs::sort::fields::skip_blanks;
+use crate::value::number::{Decimal, push_pairs, trim_end_zeros};
 
 const ZERO: u8 = 0x80;
 /// Stands before the length of a number whose length does not fit the first byte.
 const LONG: u8 = 0xFF;
 const UNITS: &[u8] = b"KMGTPEZYRQ";
 
-/// The number at the start of a text, which is zero if there is none.
-pub(in crate::jobs) struct Decimal<'a> {
-    pub negative: bool,
-    /// Without leading zeros.
-    pub whole: &'a [u8],
-    /// Without trailing zeros.
-    pub fraction: &'a [u8],
-}
-
-/// Splits `text` after the bytes that pass `test`.
-#[inline(always)]
-pub(super) fn split_while(text: &[u8], test: impl Fn(&u8) -> bool) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().take_while(|byte| test(byte)).count())
-}
-
-#[inline]
-pub(super) fn trim_start_zeros(digits: &[u8]) -> &[u8] {
-    split_while(digits, |&digit| digit == b'0').1
-}
-
-#[inline]
-fn trim_end_zeros(digits: &[u8]) -> &[u8] {
-    &digits[..digits.iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1)]
-}
-
-impl<'a> Decimal<'a> {
-    /// The number, and the text after it.
-    #[inline(always)]
-    pub fn take(text: &'a [u8]) -> (Self, &'a [u8]) {
-        let negative = text.first() == Some(&b'-');
-        let (whole, rest) = split_while(&text[usize::from(negative)..], u8::is_ascii_digit);
-        let (fraction, rest) = match rest {
-            [b'.', rest @ ..] => split_while(rest, u8::is_ascii_digit),
-            _ => (&[][..], rest),
-        };
-        let (whole, fraction) = (trim_start_zeros(whole), trim_end_zeros(fraction));
-        (Decimal { negative, whole, fraction }, rest)
-    }
-
+impl Decimal<'_> {
     fn is_zero(&self) -> bool {
         self.whole.is_empty() && self.fraction.is_empty()
     }
@@ -86,16 +49,6 @@ impl<'a> Decimal<'a> {
         if self.negative {
             invert(&mut out[start..]);
         }
-    }
-}
-
-#[inline(always)]
-pub(super) fn push_pairs(digits: &[u8], out: &mut Vec<u8>) {
-    let (pairs, odd) = digits.as_chunks();
-    let pack = |high: u8, low: u8| (high - b'0') * 20 + (low - b'0') * 2 + 1;
-    out.extend(pairs.iter().map(|&[high, low]| pack(high, low)));
-    if let &[high] = odd {
-        out.push(pack(high, b'0'));
     }
 }
 

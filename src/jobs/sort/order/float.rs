@@ -6,8 +6,8 @@
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::X87DoubleExtended;
 
-use super::decimal::{split_while, trim_start_zeros};
 use crate::codec::invert;
+use crate::value::number::{split_while, trim_start_zeros};
 
 #[repr(u8)]
 enum Class {

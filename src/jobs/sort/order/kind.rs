@@ -2,10 +2,11 @@
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::{cell, decimal, float, text, version};
+use super::{decimal, float, text, version};
 use crate::codec::Encode;
 use crate::jobs::sort::fields::{Fields, skip_blanks};
 use crate::jobs::sort::key::Modifiers;
+use crate::value::number;
 
 const MONTHS: [&[u8; 3]; 12] = [
     b"JAN", b"FEB", b"MAR", b"APR", b"MAY", b"JUN", b"JUL", b"AUG", b"SEP", b"OCT", b"NOV", b"DEC",
@@ -46,7 +47,7 @@ impl Kind {
         match self {
             Self::Text => text.encode(out),
             Self::Numeric => decimal::encode_numeric(text, out),
-            Self::Cell => cell::encode(text, out),
+            Self::Cell => number::encode(text, out),
             Self::General => float::encode(text, out),
             Self::Human => decimal::encode_human(text, out),
             Self::Month => out.push(month(text)),
@@ -72,7 +73,7 @@ impl Kind {
         match self {
             Self::Text => bytes.find(|&byte| byte == 0).map(drop),
             Self::Numeric => decimal::skip(bytes),
-            Self::Cell => cell::skip(bytes),
+            Self::Cell => number::skip(bytes),
             Self::General => float::skip(bytes),
             Self::Human => bytes.next().and_then(|_unit| decimal::skip(bytes)),
             Self::Month => bytes.next().map(drop),

@@ -9,7 +9,6 @@
 //! | ties go by the whole record | the encoded keys, then the record | where the record starts |
 //! | ties keep input order | the encoded keys | the record |
 
-mod cell;
 mod decimal;
 mod float;
 mod kind;
@@ -19,8 +18,6 @@ mod version;
 use std::cmp::Ordering;
 use std::io::{self, Write};
 
-pub(super) use self::cell::{is_a_number, is_partly_a_number};
-pub(in crate::jobs) use self::decimal::Decimal;
 pub(super) use self::kind::{Kind, first_hash};
 use super::fields::{Fields, is_blank};
 use super::key::{Key, Modifiers};

@@ -3,7 +3,8 @@
 //! A name is a sequence of parts, each some non-digits and then a number. Names compare without
 //! their file extensions first, and then whole.
 
-use super::decimal::{self, Decimal, split_while, trim_start_zeros};
+use super::decimal;
+use crate::value::number::{Decimal, split_while, trim_start_zeros};
 
 /// Ends the non-digits of a part, and the name. Only a tilde is lower.
 const END: u8 = 1;

@@ -1,15 +1,29 @@
 //! The text of a JSON value, written over the value itself. Values must already have been checked.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::platform::simd::{self, Kernel, Lanes};
 
+/// The text of a `string`, which is borrowed unless it has escapes.
+#[inline]
+pub(crate) fn text(string: &[u8]) -> Cow<'_, [u8]> {
+    if memchr::memchr(b'\\', string).is_none() {
+        return string[1..string.len() - 1].into();
+    }
+    let mut bytes = string.to_vec();
+    let text = in_place(&mut bytes);
+    bytes.truncate(text.end);
+    bytes.drain(..text.start);
+    bytes.into()
+}
+
 /// Rewrites `value` as its text and returns where that is. Null and NaN are empty, a number is as it was
 /// written, and a list is its items with line breaks between them.
-pub(crate) fn in_place(value: &mut [u8], repaired: &mut bool) -> Range<usize> {
+pub(crate) fn in_place(value: &mut [u8]) -> Range<usize> {
     // Starting at 1 leaves the front of a string where it is.
     let start = usize::from(value[0] == b'"');
-    let mut cursor = Cursor { bytes: value, read: 0, written: start, repaired };
+    let mut cursor = Cursor { bytes: value, read: 0, written: start };
     while let Some(&byte) = cursor.bytes.get(cursor.read) {
         cursor.read += 1;
         match byte {
@@ -28,20 +42,6 @@ pub(crate) fn in_place(value: &mut [u8], repaired: &mut bool) -> Range<usize> {
     start..cursor.written
 }
 
-/// Replaces each byte of `text` that is not UTF-8 by `?`, and says whether there was any.
-#[inline]
-pub(crate) fn replace_stray_bytes(text: &mut [u8]) -> bool {
-    if simdutf8::basic::from_utf8(text).is_ok() {
-        return false;
-    }
-    let mut at = 0;
-    while let Err(error) = str::from_utf8(&text[at..]) {
-        at += error.valid_up_to();
-        text[at] = b'?';
-    }
-    true
-}
-
 /// What each letter stands for after a backslash, or 0. A table has no branch to mispredict.
 static ESCAPES: [u8; 256] = {
     let (letters, meanings) = (b"\"\\/bfnrt", b"\"\\/\x08\x0c\n\r\t");
@@ -58,7 +58,6 @@ struct Cursor<'a> {
     bytes: &'a mut [u8],
     read: usize,
     written: usize,
-    repaired: &'a mut bool,
 }
 
 impl Cursor<'_> {
@@ -81,21 +80,32 @@ impl Cursor<'_> {
         self.read += 1;
     }
 
-    /// Takes what follows `\u`, and the second half of a surrogate pair.
-    fn character(&mut self) -> char {
+    /// Takes what follows `\u`, and the second half of a surrogate pair. Writes the character to
+    /// `out`, and returns its length.
+    fn character(&mut self, out: &mut [u8]) -> usize {
         let first = hex(&self.bytes[self.read..][..4]);
         self.read += 4;
         if let Some(character) = char::from_u32(first.into()) {
-            return character;
+            return character.encode_utf8(out).len();
         }
         if let Some([b'\\', b'u', digits @ ..]) = self.bytes[self.read..].first_chunk::<6>()
             && let Some(Ok(character)) = char::decode_utf16([first, hex(digits)]).next()
         {
             self.read += 6;
-            return character;
+            return character.encode_utf8(out).len();
         }
-        *self.repaired = true;
-        char::REPLACEMENT_CHARACTER
+        // Python writes a byte that is not UTF-8 as one of these halves.
+        if let 0xDC80..=0xDCFF = first {
+            out[0] = first as u8;
+            return 1;
+        }
+        // Any other half gets the stray bytes that WTF-8 gives it, so different halves stay different.
+        out[..3].copy_from_slice(&[
+            0xED,
+            0x80 | (first >> 6) as u8 & 0x3F,
+            0x80 | first as u8 & 0x3F,
+        ]);
+        3
     }
 }
 
@@ -130,7 +140,7 @@ impl Kernel for &mut Cursor<'_> {
             }
             while self.bytes[self.read..].starts_with(b"\\u") && len < FULL + 128 {
                 self.read += 2;
-                len += self.character().encode_utf8(&mut text[len..]).len();
+                len += self.character(&mut text[len..]);
             }
             if self.bytes.get(self.read).is_none_or(|&byte| byte == b'"') {
                 return self.push(&text[..len]);
@@ -177,10 +187,10 @@ mod tests {
 
     use super::*;
 
-    fn text_of(value: &str) -> (String, bool) {
-        let (mut bytes, mut repaired) = (value.as_bytes().to_vec(), false);
-        let text = in_place(&mut bytes, &mut repaired);
-        (String::from_utf8(bytes[text].to_vec()).unwrap(), repaired)
+    fn text_of(value: &str) -> Vec<u8> {
+        let mut bytes = value.as_bytes().to_vec();
+        let text = in_place(&mut bytes);
+        bytes[text].to_vec()
     }
 
     #[test]
@@ -192,14 +202,14 @@ mod tests {
             ("[NaN,-Infinity]", "\n-Infinity"),
             (r#"[ "a,\"b" , 2,["{"], null]"#, "a,\"b\n2\n{\n"),
         ] {
-            assert_eq!(text_of(value), (text.into(), false));
+            assert_eq!(text_of(value), text.as_bytes());
         }
     }
 
     #[test]
-    fn half_a_surrogate_pair_is_replaced() {
-        let value = r#""\ud83d \ud83d\u0041\ude00\ud83d\ud83d\ude00\ud83d""#;
-        assert_eq!(text_of(value), ("\u{fffd} \u{fffd}A\u{fffd}\u{fffd}😀\u{fffd}".into(), true));
+    fn half_a_surrogate_pair_keeps_its_number() {
+        let value = r#""\ud83d\u0041\ude00\ud83d\ud83d\ude00""#;
+        assert_eq!(text_of(value), b"\xed\xa0\xbdA\xed\xb8\x80\xed\xa0\xbd\xf0\x9f\x98\x80");
     }
 
     proptest! {
@@ -209,7 +219,7 @@ mod tests {
         fn strings_equal_those_of_serde_json(
             value in r#""([a-zé{ ]{0,40}|\\["\\/bfnrt]|\\u[0-9a-cEF][0-9a-fA-F]{3}|\\ud83d\\ude00){0,80}""#
         ) {
-            prop_assert_eq!(text_of(&value), (serde_json::from_str(&value).unwrap(), false));
+            prop_assert_eq!(text_of(&value), serde_json::from_str::<String>(&value).unwrap().into_bytes());
         }
     }
 }

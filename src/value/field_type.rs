@@ -1,0 +1,114 @@
+//! How a field's text is read as a value: what `--type` says, or what a column's cells show.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use super::model::Value;
+use super::{number, time};
+use crate::{Error, Result};
+
+/// The type of a field whose values are written as text.
+///
+/// It is parsed from `text`, `number`, `decimal-comma`, or a time's pattern such as `%d/%m/%Y`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FieldType(pub(super) Kind);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Kind {
+    Text,
+    Bool,
+    /// Numbers in JSON's syntax, whose text a value keeps.
+    PlainNumber,
+    /// Those, and others such as `007` and `+.5`.
+    AnyNumber,
+    /// Numbers with this decimal mark, whose digits may be in groups.
+    GroupedNumber(u8),
+    /// Times in ISO 8601. They stay text, which compares as the time.
+    IsoTime,
+    Pattern(String),
+}
+
+/// Whether `cell` is one of pandas' usual markers for no value, a dash, or PostgreSQL's `\N`.
+pub(crate) fn is_marker(cell: &[u8]) -> bool {
+    const MARKERS: [&str; 21] = [
+        "", "NA", "N/A", "n/a", "NaN", "nan", "-NaN", "-nan", "NULL", "null", "None", "<NA>",
+        "#N/A", "#N/A N/A", "#NA", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN", "-", "\\N",
+    ];
+    MARKERS.iter().any(|marker| marker.as_bytes() == cell.trim_ascii())
+}
+
+impl FieldType {
+    /// What `value` is under this type. If it is not of the type, the error gives it back.
+    #[inline]
+    pub(crate) fn read<'a>(&self, value: Value<'a>) -> Result<Value<'a>, Value<'a>> {
+        let text = match (&value, &self.0) {
+            (Value::Text(_), Kind::Text) => return Ok(value),
+            (Value::Text(text), _) => text,
+            // JSON has ids and dates such as 20240331 as numbers.
+            (Value::Integer(_) | Value::Decimal(_), Kind::Text | Kind::Pattern(_)) => {
+                return self.read(Value::Text(value.text().into_owned().into()));
+            }
+            _ => return Ok(value),
+        };
+        let trimmed = text.trim_ascii();
+        let read = match &self.0 {
+            Kind::PlainNumber | Kind::AnyNumber if number::is_json(trimmed) => {
+                Some(Value::of_digits(match text {
+                    Cow::Borrowed(text) => text.trim_ascii().into(),
+                    Cow::Owned(_) => trimmed.to_vec().into(),
+                }))
+            }
+            Kind::PlainNumber => number::parse_infinity(trimmed),
+            Kind::AnyNumber => number::parse(trimmed),
+            Kind::GroupedNumber(mark) => number::parse_grouped(trimmed, *mark),
+            Kind::Bool if trimmed.eq_ignore_ascii_case(b"true") => Some(Value::Bool(true)),
+            Kind::Bool if trimmed.eq_ignore_ascii_case(b"false") => Some(Value::Bool(false)),
+            Kind::Pattern(pattern) => time::parse_as(pattern, trimmed),
+            Kind::IsoTime if !is_marker(trimmed) => return Ok(value),
+            _ => None,
+        };
+        match read {
+            Some(read) => Ok(read),
+            None if self.is_number() && trimmed.eq_ignore_ascii_case(b"nan") => {
+                Ok(Value::Float(f64::NAN))
+            }
+            None if is_marker(trimmed) => Ok(Value::Null),
+            None => Err(value),
+        }
+    }
+
+    fn is_number(&self) -> bool {
+        matches!(self.0, Kind::PlainNumber | Kind::AnyNumber | Kind::GroupedNumber(_))
+    }
+}
+
+impl FromStr for FieldType {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Ok(Self(match name {
+            "text" => Kind::Text,
+            "number" => Kind::GroupedNumber(b'.'),
+            "decimal-comma" => Kind::GroupedNumber(b','),
+            pattern if pattern.contains('%') => Kind::Pattern(pattern.into()),
+            _ => {
+                let known = "it may be text, number, decimal-comma, or a pattern such as %d/%m/%Y";
+                return Err(Error::invalid(format_args!("there is no type {name:?}")).hint(known));
+            }
+        }))
+    }
+}
+
+impl fmt::Display for FieldType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match &self.0 {
+            Kind::Text => "text",
+            Kind::Bool => "boolean",
+            Kind::GroupedNumber(b',') => "decimal-comma",
+            Kind::PlainNumber | Kind::AnyNumber | Kind::GroupedNumber(_) => "number",
+            Kind::IsoTime => "time",
+            Kind::Pattern(pattern) => pattern,
+        })
+    }
+}
