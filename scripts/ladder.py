@@ -49,16 +49,20 @@ ON_LINES = [
     "sort FILES -k2 -s --partitions 4 -o parts",
     "stream -input IN -output parts -mapper cat -combiner cat -reducer cat -numReduceTasks 2",
 ]
-# The pages of a mapped index are outside the cap, so these are measured by their anonymous memory.
+# The pages of an index that is only read are outside the cap, so these are measured by their anonymous memory.
 ON_INDEX = [
     "verify stored.idx",
     "info stored.idx",
     "export stored.idx -o out.zst",
     "get stored.idx d0",
     "search stored.idx 'w1* OR \"w1 w2\"' -k 100",
+]
+CHANGES = [
     "merge stored.idx stored.idx -o merged.idx",
     "add stored.idx IN",
     "delete stored.idx --where w3",
+    "merge stored.idx",
+    "add merged.idx IN --sync",
 ]
 
 # Refusals at limits that depend on what the cap leaves. The size that they name must still work.
@@ -208,7 +212,7 @@ def main() -> int:
     rungs = quick() if args.quick else [rung for cap in args.caps for rung in ladders(cap * MIB, args.ratio)]
     runs = faults = 0
     for rung in (rung for rung in rungs if re.search(args.rungs, str(rung))):
-        commands = ON_RECORDS + ON_LINES * (rung.form != "parquet") + ON_INDEX
+        commands = ON_RECORDS + ON_LINES * (rung.form != "parquet") + ON_INDEX + CHANGES
         with tempfile.TemporaryDirectory() as place:
             make_corpus(rung, Path(place, "in"))
             results = {

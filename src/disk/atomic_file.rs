@@ -144,6 +144,16 @@ impl AtomicFile {
         self.out.file.sync()
     }
 
+    /// Makes the syncs of [`finish`](Self::finish) ahead of time, so that a disk that fails them does
+    /// so while the old file is still in its place.
+    pub fn rehearse_finish(&mut self) -> Result<()> {
+        self.sync()?;
+        match &self.ending {
+            Ending::Rename(_, target) => self.disk().sync_dir(parent(target)),
+            _ => Ok(()),
+        }
+    }
+
     /// Stops writing over a file. If it ends where the writing has got to, returns its length.
     pub fn end_overwriting(mut self) -> Result<Option<u64>> {
         self.out.end()?;

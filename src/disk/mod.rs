@@ -8,6 +8,7 @@ mod cache;
 mod copy_over;
 mod hints;
 mod locked;
+mod mapping;
 mod outputs;
 mod path;
 mod pending;
@@ -24,6 +25,7 @@ pub(crate) use block::{BlockReader, Blocks, BlocksWriter};
 #[cfg(test)]
 pub(crate) use cache::PageCache;
 pub(crate) use locked::LockedFile;
+pub(crate) use mapping::{Mapping, ResidentSet};
 pub(crate) use outputs::Unfinished;
 pub use outputs::{Outputs, Replaces};
 pub(crate) use pending::{PendingFile, is_pending};

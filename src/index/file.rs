@@ -6,13 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use byteorder::{ByteOrder, LE};
-use memmap2::MmapOptions;
 
 use super::format::header::{self, HEADER_BYTES, MAGIC, SIGNATURE_BYTES, VERSION, WHOLE_FILE};
 use super::format::manifest::{Ends, Manifest, Unreadable};
 use super::format::v1;
-use super::segment::{MappedFile, damaged};
+use super::segment::{MappedFile, Segment, damaged};
 use crate::analysis::Analysis;
+use crate::disk::{Mapping, ResidentSet};
 use crate::{Error, ErrorKind, Result};
 
 /// One state of a file, which later changes to the file leave as it is.
@@ -25,23 +25,32 @@ pub(crate) struct IndexFile {
     pub slots: [Option<u64>; 2],
 }
 
+/// How a file's bytes get into memory.
+#[derive(Clone, Copy)]
+pub(crate) enum Loading<'a> {
+    Mapped,
+    /// Mapped, with only this set of its pages in the RSS.
+    Within(&'a Arc<ResidentSet>),
+    Copied,
+}
+
 impl IndexFile {
-    pub fn open(path: &Path) -> Result<IndexFile> {
+    pub fn open(path: &Path, loading: Loading) -> Result<IndexFile> {
         let failed = |error| Error::io("open", path, error);
         // Asked before opening, which would wait for a pipe's writer.
         if !path.metadata().map_err(failed)?.is_file() {
             return Err(not_an_index(path).hint("an index is one regular file"));
         }
-        IndexFile::read(&File::open(path).map_err(failed)?, path)
+        IndexFile::read(&File::open(path).map_err(failed)?, path, loading)
     }
 
     /// Reads the header and the footer of `file`, which errors call `path`.
-    pub fn read(file: &File, path: &Path) -> Result<IndexFile> {
+    pub fn read(file: &File, path: &Path, loading: Loading) -> Result<IndexFile> {
         let Head { bytes, file_length } =
             Head::read(file).map_err(|error| Error::io("read", path, error))?;
         let version = LE::read_u32(&bytes[MAGIC.len()..]);
         if bytes[..SIGNATURE_BYTES] != header::signature(version) {
-            return Err(unsigned(&map(file, path, file_length)?));
+            return Err(unsigned(&map(file, path, file_length, Loading::Mapped)?));
         } else if !(1..=VERSION).contains(&version) {
             return Err(unreadable(path, version.into(), VERSION.into(), "its format is version"));
         }
@@ -52,7 +61,7 @@ impl IndexFile {
             Some(_) => return Err(damaged(path, "it has been cut short")),
             None => return Err(damaged(path, "its header fails its checksum")),
         };
-        let mapped = map(file, path, length)?;
+        let mapped = map(file, path, length, loading)?;
         let (manifest, ends) = read_footer(&mapped.map, version).map_err(|why| match why {
             Unreadable::Malformed => damaged(path, "it has been cut short, or its footer changed"),
             Unreadable::Unknown(what) => {
@@ -60,12 +69,20 @@ impl IndexFile {
                 Error::new(ErrorKind::TooNew, why).hint("upgrade extsort-mr")
             }
         })?;
+        mapped.map.drop_all();
         let revision = manifest.schema.analysis.revision;
         if !(1..=Analysis::REVISION).contains(&revision) {
             let what = "its analysis rules are revision";
             return Err(unreadable(path, revision.into(), Analysis::REVISION.into(), what));
         }
         Ok(IndexFile { mapped, manifest, ends, slots })
+    }
+
+    /// About how much memory it takes as part of an open index, beside its bytes.
+    pub fn memory(&self) -> usize {
+        let (fields, segments) = (self.manifest.schema.field_count(), self.manifest.segments.len());
+        let paths = 2 * self.mapped.path.as_os_str().len();
+        1024 + paths + 96 * fields + segments * (2 * size_of::<Segment>() + 160 * fields)
     }
 
     /// Checks what no segment covers: both slots, and the bytes that are no longer in use.
@@ -85,12 +102,18 @@ impl IndexFile {
 }
 
 /// Maps the first `length` bytes of a file.
-pub(super) fn map(file: &File, path: &Path, length: u64) -> Result<MappedFile> {
-    // SAFETY: the map is only read, and committed bytes never change, but for the slots, which are
-    // not read through it. `Index::open` tells callers what other changes would do.
-    let map = unsafe { MmapOptions::new().len(length as usize).map(file) };
+pub(super) fn map(file: &File, path: &Path, length: u64, loading: Loading) -> Result<MappedFile> {
+    let map = match loading {
+        Loading::Copied => Mapping::copied(file, length as usize),
+        _ => {
+            let set = if let Loading::Within(set) = loading { Some(set) } else { None };
+            // SAFETY: committed bytes never change, but for the slots, which are not read through the
+            // map. `Index::open` tells callers what other changes would do.
+            unsafe { Mapping::new(file, length as usize, set) }
+        }
+    };
     let map = map.map_err(|error| Error::io("open", path, error))?;
-    Ok(MappedFile { map: Arc::new(map), path: Arc::new(path.to_owned()) })
+    Ok(MappedFile { map, path: Arc::new(path.to_owned()) })
 }
 
 /// A file's header, padded with zeros, and the length that the file had with it.

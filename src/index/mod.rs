@@ -26,6 +26,7 @@ pub(crate) mod model;
 mod tests;
 
 pub use export::{Export, escape_id, unescape_id};
+pub(crate) use file::Loading;
 pub(crate) use format::impacts::norm;
 pub use format::layout::Statistics;
 pub(crate) use format::{MAX_DOCUMENTS, MAX_ID_BYTES};

@@ -1,16 +1,20 @@
 //! An open index: the segments of one file or of several, as one sequence of documents.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::file::{IndexFile, not_an_index};
-use super::format::layout::Statistics;
+use super::file::{IndexFile, Loading, not_an_index};
+use super::format::layout::{PAGE, Statistics};
 use super::info::Info;
 use super::number::number_after;
 use super::schema::{Detail, Schema};
 use super::segment::{Document, Segment, lacks_detail};
-use crate::{Error, Result};
+use crate::{Budget, Error, Reservation, Result};
+
+/// Linux allows a process 65,530 memory areas. The files of an index beyond this many are copied.
+const MAPPED_FILES: usize = 60_000;
 
 /// An open index, which threads can share. It keeps the state that it was opened in.
 ///
@@ -22,6 +26,7 @@ pub struct Index {
     files: Vec<IndexFile>,
     segments: Vec<Segment>,
     info: Info,
+    _memory: Option<Reservation>,
 }
 
 impl Index {
@@ -31,26 +36,46 @@ impl Index {
     /// While it is open, a file may be changed by [`jobs`](crate::jobs), or replaced by a rename. As
     /// with any mapped file, it must not be overwritten or cut in place: that can kill the process.
     pub fn open(path: impl AsRef<Path>) -> Result<Index> {
-        Index::open_all(&[path])
+        Index::open_within(path, &Budget::new(usize::MAX))
+    }
+
+    /// Like [`open`](Self::open), with about 2 KiB for each file and segment reserved from `budget`.
+    pub fn open_within(path: impl AsRef<Path>, budget: &Budget) -> Result<Index> {
+        Index::open_all(&[path], budget, Loading::Mapped)
     }
 
     /// Opens several indexes as one.
-    pub(crate) fn open_all(paths: &[impl AsRef<Path>]) -> Result<Index> {
+    pub(crate) fn open_all(
+        paths: &[impl AsRef<Path>],
+        budget: &Budget,
+        loading: Loading,
+    ) -> Result<Index> {
         let first = paths.first().ok_or_else(|| Error::invalid("no index is named"))?;
-        let mut files = Vec::new();
+        let mut names = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
-            let names = if path.is_dir() { list(path)? } else { vec![path.to_owned()] };
-            for name in names {
-                files.push(IndexFile::open(&name)?);
-            }
+            names.extend(if path.is_dir() { list(path)? } else { vec![path.to_owned()] });
         }
-        Index::of_files(first.as_ref(), files)
+        let (copied, mut memory) =
+            (least_files(&names), budget.reserve("the files of the index", 0)?);
+        let (mut files, mut bytes) =
+            (Vec::with_capacity(names.len()), copied.values().sum::<usize>());
+        for (number, name) in names.iter().enumerate() {
+            // The files still to come are taken to be like the last, so that a refusal names enough.
+            let each = files.last().map_or(0, IndexFile::memory);
+            bytes += each;
+            memory.resize(bytes + each * (names.len() - number))?;
+            let loading = if copied.contains_key(&number) { Loading::Copied } else { loading };
+            files.push(IndexFile::open(name, loading)?);
+        }
+        Ok(Index { _memory: Some(memory), ..Index::of_files(first.as_ref(), files)? })
     }
 
     /// The index of at least one file.
     pub(super) fn of_files(path: &Path, files: Vec<IndexFile>) -> Result<Index> {
-        let schema = Arc::new(files[0].manifest.schema.clone());
-        let (mut segments, mut base) = (Vec::new(), 0);
+        let mut schema = files[0].manifest.schema.clone();
+        files.iter().for_each(|file| schema.note_reading(&file.manifest.schema));
+        let count = files.iter().map(|file| file.manifest.segments.len()).sum();
+        let (schema, mut segments, mut base) = (Arc::new(schema), Vec::with_capacity(count), 0);
         for IndexFile { mapped, manifest, .. } in &files {
             if let Some((setting, ours, theirs)) = schema.difference(&manifest.schema) {
                 let (first, other) = (files[0].mapped.path.display(), mapped.path.display());
@@ -65,7 +90,7 @@ impl Index {
             }
         }
         let info = Info::of(&schema, files.iter().map(|file| (&file.manifest, file.ends)));
-        Ok(Index { path: path.to_owned(), schema, files, segments, info })
+        Ok(Index { path: path.to_owned(), schema, files, segments, info, _memory: None })
     }
 
     /// The index's counts and sizes.
@@ -180,6 +205,16 @@ impl fmt::Debug for Index {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Index").field("path", &self.path).finish_non_exhaustive()
     }
+}
+
+/// The smallest files, as many as cannot be mapped, by their numbers and with the memory for a copy.
+fn least_files(names: &[PathBuf]) -> BTreeMap<usize, usize> {
+    let Some(count) = names.len().checked_sub(MAPPED_FILES) else { return BTreeMap::new() };
+    let size = |name: &PathBuf| name.metadata().map_or(0, |it| it.len() as usize);
+    let mut sizes: Vec<_> =
+        names.iter().map(|it| size(it).next_multiple_of(PAGE)).enumerate().collect();
+    sizes.sort_by_key(|&(_, size)| size);
+    sizes.into_iter().take(count).collect()
 }
 
 /// The index files of a directory, in order.

@@ -115,7 +115,8 @@ pub struct Schema {
     pub id_field: Option<String>,
     /// The corpus's `--text-field`s, which are joined into the field without a name.
     pub joined_fields: Vec<String>,
-    /// The corpus's flags and their values, which `add` reads its input with too.
+    /// The corpus's flags and their values, which `add` reads its input with too. A flag with a `?`
+    /// before it is one on which the indexes that were joined into this one disagreed.
     pub reading: Vec<(String, String)>,
 }
 
@@ -200,6 +201,19 @@ impl Schema {
         settings
             .extend(FieldKind::ALL.map(|kind| (kind.flag(), format!("{:?}", self.names(kind)))));
         settings
+    }
+
+    /// Marks the flags with which `other`, a part of the same index, chose or decoded its files otherwise.
+    pub(crate) fn note_reading(&mut self, other: &Schema) {
+        for (flag, mark) in [("--glob", "?--glob"), ("--encoding", "?--encoding")] {
+            let of = |schema: &Schema, flag: &str| -> Vec<_> {
+                schema.reading.iter().filter(|(name, _)| name == flag).cloned().collect()
+            };
+            let differs = of(self, flag) != of(other, flag) || !of(other, mark).is_empty();
+            if differs && of(self, mark).is_empty() {
+                self.reading.push((mark.into(), String::new()));
+            }
+        }
     }
 
     /// The first setting that keeps two indexes from being one, with its value in each.

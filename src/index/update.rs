@@ -2,21 +2,22 @@
 //!
 //! A change appends segments, deletions and a new footer past the committed length, where no reader
 //! looks. It then syncs, and writes the new length to one slot of the header and then to the other.
-//! A power cut can so tear only one slot, and later damage to one cannot bring the old state back.
+//! So a power cut can tear only one slot, and later damage to one cannot bring the old state back.
 //! A change may also start a new file, which a rename commits.
 
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::file::{IndexFile, map};
+use super::file::{IndexFile, Loading, map};
 use super::format::header::{VERSION, WHOLE_FILE, slot, slot_offset};
 use super::format::manifest::{Ends, Manifest};
 use super::info::Info;
 use super::reader::Index;
 use super::write::FileWriter;
-use crate::disk::{AtomicFile, LockedFile};
+use crate::disk::{AtomicFile, LockedFile, ResidentSet};
 use crate::mapreduce::Engine;
 use crate::{Error, Result};
 
@@ -51,6 +52,8 @@ pub(crate) struct Update {
     engine: Engine,
     path: PathBuf,
     committed: IndexFile,
+    /// The pages of the index that are in the RSS.
+    pages: Arc<ResidentSet>,
     /// `None` until something is to be written.
     writer: Option<FileWriter<AtomicFile>>,
     /// Whether the writer has a new file, and does not append to the old one.
@@ -70,14 +73,16 @@ impl Update {
             );
         }
         // What is no index is not even opened for writing.
-        IndexFile::open(path)?;
+        let pages = ResidentSet::new(engine.budget())?;
+        IndexFile::open(path, Loading::Within(&pages))?;
         let file = lock(engine, path)?;
-        let committed = IndexFile::read(file.as_std(), path)?;
+        let committed = IndexFile::read(file.as_std(), path, Loading::Within(&pages))?;
         let (engine, path) = (engine.clone(), path.to_owned());
         let update = Update {
             engine,
             path,
             committed,
+            pages,
             writer: None,
             is_rewriting: false,
             has_tail: false,
@@ -104,7 +109,8 @@ impl Update {
         let mut file = self.committed.clone();
         if let Some(FileWriter { body, manifest }) = &mut self.writer {
             body.flush()?;
-            file.mapped = map(body.out.as_std(), &self.path, body.length)?;
+            file.mapped =
+                map(body.out.as_std(), &self.path, body.length, Loading::Within(&self.pages))?;
             (file.manifest, file.ends) =
                 (manifest.clone(), Ends { length: body.length, ..file.ends });
         }
@@ -119,11 +125,17 @@ impl Update {
                 let index = self.index()?;
                 let writer = self.rewrite(&index)?;
                 index.segments().iter().try_for_each(|segment| writer.copy_segment(segment))?;
+                self.pages.clear();
             } else {
                 self.writer = Some(self.append()?);
             }
         }
         Ok(self.writer.as_mut().expect("it has just been started"))
+    }
+
+    /// Runs `work`, which does not read the index, with the memory that its pages otherwise take.
+    pub fn without_reading<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.pages.clone().lend(|| work(self))
     }
 
     /// Starts a new file, without any of the segments of `index`, to take the old one's place.
@@ -180,12 +192,17 @@ impl Update {
     /// Makes the change, if there is any, the state that readers find and that outlasts a power cut.
     pub fn commit(mut self) -> Result<Info> {
         let Some(writer) = self.writer.take() else { return Ok(self.index()?.info().clone()) };
-        let (out, info) = writer.finish()?;
-        out.finish()?;
+        let (mut out, info) = writer.finish()?;
+        // An error must mean that nothing has changed, so all else that can fail comes first. That
+        // includes clearing the checkpoint, which would not fit the changed index if it stayed.
         if self.is_rewriting {
-            return Ok(info);
+            out.rehearse_finish()?;
+            self.engine.finish()?;
+            return out.finish().map(|()| info);
         }
+        out.finish()?;
         self.file.0.sync()?;
+        self.engine.finish()?;
         // Once the slot is written, a reader may map the new bytes, so they stay whatever happens.
         self.has_tail = false;
         if let Err(error) = self.write_slot(0, info.bytes) {
@@ -205,7 +222,14 @@ impl Update {
         if self.was_streamed() {
             (0..2).try_for_each(|number| self.write_slot(number, ends.length))?;
         }
-        Ok(FileWriter::resume(self.file.append(ends.length)?, manifest.clone(), &mapped.map, *ends))
+        let writer = FileWriter::resume(
+            self.file.append(ends.length)?,
+            manifest.clone(),
+            &mapped.map,
+            *ends,
+        );
+        mapped.map.drop_all();
+        Ok(writer)
     }
 
     fn was_streamed(&self) -> bool {
@@ -223,7 +247,9 @@ impl Update {
         if self.was_streamed() {
             self.file.0.sync()?;
             // The slot that may be torn comes first, so that one is always whole.
-            let first = IndexFile::read(self.file.as_std(), &self.path)?.slots[0].is_some().into();
+            let first = IndexFile::read(self.file.as_std(), &self.path, Loading::Mapped)?.slots[0]
+                .is_some()
+                .into();
             [first, 1 - first]
                 .into_iter()
                 .try_for_each(|number| self.write_slot(number, WHOLE_FILE))?;

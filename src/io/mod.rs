@@ -64,7 +64,7 @@ pub(crate) use entry::{Access, Entry, Layout, Unit};
 #[cfg(feature = "jobs")]
 pub use field::Field;
 #[cfg(feature = "jobs")]
-pub(crate) use field::{column_number, list as found_fields, no_field};
+pub(crate) use field::{column_number, list as found_fields, no_field, same_name};
 pub(crate) use files::Files;
 pub use fingerprint::Fingerprint;
 pub(crate) use fingerprint::rereadable;

@@ -25,58 +25,48 @@
 
 use std::path::Path;
 
-use super::doc_set::DocSet;
-use super::merge::settle;
-use crate::index::{Index, MAX_ID_BYTES, Update, unescape_id};
+use super::change::Writer;
+use crate::index::{Index, MAX_ID_BYTES, unescape_id};
 use crate::io::Reader;
 use crate::mapreduce::Engine;
-use crate::search::{Query, Searcher};
+use crate::search::Query;
 use crate::{Error, Result};
 
 /// Gathers documents to delete, inside the cap however many they are. It holds the index's lock,
 /// and changes nothing until its [`commit`](Self::commit).
 pub struct Deleter {
     engine: Engine,
-    index: Index,
-    chosen: DocSet,
-    update: Update,
+    writer: Writer,
 }
 
 impl Deleter {
     /// Locks the index at `path`, after waiting for any other writer.
     pub fn open(engine: &Engine, path: impl AsRef<Path>) -> Result<Self> {
-        let mut update = Update::open(engine, path.as_ref())?;
-        Ok(Self {
-            engine: engine.clone(),
-            index: update.index()?,
-            chosen: DocSet::new(engine)?,
-            update,
-        })
+        Ok(Self { engine: engine.clone(), writer: Writer::open(engine, path)? })
     }
 
     /// The index, as it is before the change.
     pub fn index(&self) -> &Index {
-        &self.index
+        self.writer.index()
     }
 
     /// Chooses the documents with this id, and says whether there are any.
     pub fn id(&mut self, id: impl AsRef<[u8]>) -> Result<bool> {
-        self.engine.check_cancelled()?;
-        self.index.segments().iter().try_fold(false, |any, segment| {
-            let ranks = segment.documents().ranks_of(id.as_ref(), 0)?;
-            Ok(self.chosen.insert_ranks(segment, ranks)? || any)
-        })
+        self.writer.delete_id(id)
     }
 
-    /// [`id`](Self::id) for an id that a person gives: if no document has it as it is, it may be one
-    /// that a command has printed, with escapes or among spaces. An unknown one is a warning.
+    /// [`id`](Self::id) for an id that a person gives. If the index does not know it as it is, it may be
+    /// one that a command has printed, with escapes or among spaces. An unknown one is a warning.
     #[doc(hidden)]
     pub fn typed_id(&mut self, text: &[u8]) -> Result<()> {
         let trimmed = text.trim_ascii();
         let others = [(trimmed != text).then(|| trimmed.to_vec()), unescape_id(trimmed)];
         for id in [Some(text.to_vec())].into_iter().chain(others).flatten() {
-            if self.id(id)? {
+            if self.id(&id)? {
                 return Ok(());
+            } else if self.was_deleted(&id)? {
+                // The same command, run twice, must not go on to another document.
+                break;
             }
         }
         let place = || format!("id {:?}", String::from_utf8_lossy(text));
@@ -107,19 +97,17 @@ impl Deleter {
 
     /// Chooses the documents that match a query, which was made for [`index`](Self::index).
     pub fn matching(&mut self, query: &Query) -> Result<()> {
-        let searcher = Searcher::new(&self.index).budget(self.engine.budget().clone());
-        searcher.for_each_match(query, |doc| {
-            self.engine.check_cancelled()?;
-            self.chosen.insert(doc)
-        })
+        self.writer.delete_matching(query)
     }
 
     /// Deletes the chosen documents, and gives their number.
-    pub fn commit(mut self) -> Result<u64> {
-        let count = self.update.delete(&self.index, self.chosen.documents()?)?;
-        if count > 0 {
-            settle(&self.engine, self.update, false)?;
-        }
-        Ok(count)
+    pub fn commit(self) -> Result<u64> {
+        Ok(self.writer.commit()?.deleted)
+    }
+
+    /// Whether an id that no live document has belongs to a deleted one.
+    fn was_deleted(&self, id: &[u8]) -> Result<bool> {
+        let mut segments = self.index().segments().iter();
+        segments.try_fold(false, |any, it| Ok(any || !it.documents().ranks_of(id, 0)?.is_empty()))
     }
 }

@@ -1,11 +1,11 @@
 //! The built-in jobs, each written on the [`mapreduce`](crate::mapreduce) API.
 
 pub mod add;
+pub mod change;
 pub mod cooccur;
 pub mod count;
 pub mod dedup;
 pub mod delete;
-mod doc_set;
 mod fields;
 pub mod index;
 pub mod merge;

@@ -77,6 +77,8 @@ pub fn tune_allocator() {}
 /// Does nothing here.
 pub fn shed_code() {}
 
+pub(crate) fn isolate(_window: &[u8], _is_odd: bool, _is_isolated: bool) {}
+
 /// The machine's RAM.
 pub fn physical_memory() -> Option<usize> {
     // SAFETY: the calls only return numbers.

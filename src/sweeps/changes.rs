@@ -144,8 +144,7 @@ impl Case {
                 deleter.commit().map(drop)
             }
             Change::Merge => merge::in_place(engine, self.index()).map(drop),
-        }?;
-        engine.finish()
+        }
     }
 
     /// Whether the index is the new one; if not, it must be the old. Either way, the next writer
@@ -223,9 +222,7 @@ fn each_operation_fails_in_turn() {
                 Err(error) => {
                     assert_eq!(error.kind(), ErrorKind::Io, "{when}: {error}");
                     assert!(
-                        !is_new
-                            || *path == case.path("out")
-                            || path.starts_with(case.path("checkpoint")),
+                        !is_new || *path == case.path("out"),
                         "{when}: an error, and the new index"
                     );
                 }

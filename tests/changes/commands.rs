@@ -33,7 +33,7 @@ fn delete_takes_ids_lists_and_queries() {
     let before = dir.read("i");
     dir.pipe("3\n", "delete i --ids -").code(1).stdout("0\n");
     assert!(dir.read("i") == before);
-    dir.assert_refused("delete i --where site:owl", "nothing is deleted");
+    dir.assert_refused("delete i --where site:owl", "no field \"site\"");
     dir.assert_refused("delete i --where -owl", "*:*");
     dir.assert_refused("delete i", "required");
     assert_eq!([dir.info("documents"), dir.info("deleted")], [2, 2]);
@@ -166,4 +166,61 @@ fn the_highest_number_outlives_its_document() {
         dir.run(command);
         assert_eq!(next(), 8);
     }
+}
+
+#[test]
+fn of_several_edits_in_one_addition_the_last_wins() {
+    let dir = Dir::with("a.tsv", "a\towl\n").and("b.tsv", "a\twren\nb\tlark\na\trook\nb\theron\n");
+    dir.run("index a.tsv -o i");
+    assert_eq!(dir.run("add i b.tsv"), ("2 added, 1 replaced\n".into(), String::new()));
+    assert_eq!(dir.out("export i --to lists"), "heron\tb\nrook\ta\n");
+}
+
+#[test]
+fn records_with_their_text_under_another_name_replace_nothing() {
+    let dir = Dir::with("a.jsonl", r#"{"id":"1","text":"owl","site":"a"}"#)
+        .and("b.jsonl", r#"{"id":"1","body":"owl again","site":"a"}"#)
+        .and("c.jsonl", r#"{"id":"2","site":"b"}"#);
+    dir.run("index a.jsonl -o i --field text --keyword site");
+    dir.assert_refused("add i b.jsonl", r#"text fields, ["text"]"#);
+    assert_eq!(dir.out("add i c.jsonl"), "1 added, 0 replaced\n");
+}
+
+#[test]
+fn the_same_deletion_twice_does_not_go_on_to_another_id() {
+    let ids = ["a\\\\tb", "a\\tb", "c", "d", "e", "f"];
+    let dir = Dir::with(
+        "a.jsonl",
+        ids.map(|id| format!("{{\"id\":\"{id}\",\"text\":\"owl\"}}\n")).concat(),
+    );
+    dir.run("index a.jsonl -o i");
+    dir.pipe("", "delete i a\\tb").success();
+    dir.pipe("", "delete i a\\tb").code(1);
+    assert_eq!(dir.info("documents"), 5);
+}
+
+#[test]
+fn a_failure_after_the_commit_is_no_error() {
+    let dir = Dir::with("a.tsv", "a\towl\n").and("b.tsv", "b\twren\n");
+    dir.run("index a.tsv -o i");
+    for command in ["add i b.tsv", "delete i a", "merge i"] {
+        let (_, warning) = dir.run(&format!("{command} --stats /dev/full"));
+        assert!(warning.contains("the index is complete"), "{command}: {warning}");
+    }
+    assert_eq!(dir.out("export i --to lists"), "wren\tb\n");
+}
+
+#[test]
+fn a_directory_of_as_many_parts_as_a_job_may_have_opens_or_names_its_cap() {
+    let dir = Dir::with("a.tsv", "a\towl\n");
+    dir.run("index a.tsv -o i");
+    fs::create_dir(dir.path("parts")).unwrap();
+    // A file may have at most 65,000 links.
+    fs::copy(dir.path("i"), dir.path("copy")).unwrap();
+    for part in 0..65_536 {
+        fs::hard_link(dir.path(["i", "copy"][part % 2]), dir.path(&format!("parts/{part}")))
+            .unwrap();
+    }
+    assert!(dir.refusal("search parts owl --count --mem 16M").contains("needs --mem"));
+    assert_eq!(dir.out("search parts owl --count"), "65536\n");
 }

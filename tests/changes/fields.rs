@@ -128,6 +128,8 @@ fn what_cannot_be_a_field_is_refused_by_name() {
         r#"fields, ["text", "n"]; the fields found are "id", "body""#,
     );
     dir.write("b.jsonl", r#"{"id":1,"body":"wren","n":3}"#);
+    dir.assert_refused("add i b.jsonl", r#"text fields, ["text"]"#);
+    dir.write("b.jsonl", r#"{"id":1,"body":"wren","text":"","n":3}"#);
     assert_eq!(dir.out("add i b.jsonl"), "1 added, 1 replaced\n");
 }
 
@@ -161,9 +163,10 @@ fn fields_give_the_same_bytes_within_any_cap_and_merge_within_it() {
     dir.capped(256, &format!("index a.jsonl -o other {FLAGS} --threads 3"));
     assert!(dir.read("i") == dir.read("other"));
 
-    dir.run("delete other --where year:<1000000 --mem 16M");
-    dir.run("merge other i other -o small --mem 16M");
+    dir.capped(16, "delete other --where year:<1000000");
+    dir.capped(16, "merge other i other -o small");
     dir.run("merge other i other -o i2 --threads 3");
     assert!(dir.read("small") == dir.read("i2"));
+    dir.capped(16, "add small a.jsonl");
     assert_eq!(dir.out("verify small"), "ok\n");
 }

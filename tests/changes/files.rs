@@ -6,7 +6,7 @@ use crate::support::Dir;
 
 /// Checks that the index `i` has what a build of `inputs` has, in any order.
 #[track_caller]
-fn assert_as_built(dir: &Dir, inputs: &str) {
+pub fn assert_as_built(dir: &Dir, inputs: &str) {
     dir.run(&format!("index {inputs} -o fresh"));
     let [found, expected] = ["i", "fresh"].map(|name| {
         let mut lines: Vec<_> =
@@ -86,7 +86,10 @@ fn sync_reads_only_what_is_new_or_changed() {
     dir.run("merge i");
     assert_eq!(dir.out("add i ./in/ --sync --glob !2"), "0 added, 0 replaced, 10 deleted\n");
     assert_as_built(&dir, "in --glob !2");
-    assert_eq!(dir.out("add i in --sync --format lines"), "30 added, 20 replaced, 0 deleted\n");
+    assert_eq!(
+        dir.out("add i in --sync --format lines --glob *"),
+        "30 added, 20 replaced, 0 deleted\n"
+    );
     assert_as_built(&dir, "in --format lines");
 }
 
@@ -136,6 +139,8 @@ fn a_slip_neither_empties_the_index_nor_cuts_a_document_into_lines() {
     dir.run("index notes -o i");
     dir.assert_refused("add i notes --sync --glob *.mdd", "would delete every document");
     dir.assert_refused("add i notes/a.md", "is the one document \"a.md\"");
+    dir.write("notes/new/b.md", "lark\nrook\n");
+    dir.assert_refused("add i notes/new/b.md", "would join whole files such as \"a.md\"");
     assert_eq!(dir.out("add i notes/a.md --format lines"), "2 added, 1 replaced\n");
     assert_eq!(dir.out("add i notes/a.md"), "2 added, 2 replaced\n");
     dir.write("0", "lark\n");

@@ -9,6 +9,7 @@ mod strict;
 #[path = "../terms/support.rs"]
 #[expect(dead_code, reason = "it serves another test too")]
 mod support;
+mod sync;
 
 use std::fs;
 

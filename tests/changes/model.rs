@@ -106,12 +106,15 @@ impl World {
         match self.random.below(10) {
             0..=4 => {
                 let most = [3, 30, 300][self.random.below(3)];
-                let new = self.batch(most);
+                let mut new = self.batch(most);
                 self.dir
                     .write("in.jsonl", &new.iter().map(|it| it.json() + "\n").collect::<String>());
                 let reading = self.options.reading(Default::default()).unwrap();
                 let corpus = Corpus::open(&engine, [self.dir.path("in.jsonl")], &reading).unwrap();
                 let changes = Adder::open(&engine, path).unwrap().add_input(&corpus).unwrap();
+                let is_last = |at: usize| new[at + 1..].iter().all(|later| later.id != new[at].id);
+                let mut are_last = (0..new.len()).map(is_last).collect::<Vec<_>>().into_iter();
+                new.retain(|_| are_last.next().unwrap());
                 let replaced = self.remove(|old| new.iter().any(|new| new.id == old.id));
                 assert_eq!((changes.added, changes.replaced), (new.len() as u64, replaced));
                 self.live.extend(new);
@@ -124,7 +127,7 @@ impl World {
                 for id in &ids {
                     assert_eq!(deleter.id(id).unwrap(), self.live.iter().any(|it| it.id == *id));
                 }
-                deleter.matching(&Query::parse(&text, deleter.index()).unwrap()).unwrap();
+                deleter.matching(&Query::parse_strict(&text, deleter.index()).unwrap()).unwrap();
                 assert_eq!(
                     deleter.commit().unwrap(),
                     self.remove(|it| ids.contains(&it.id) || matches(it))

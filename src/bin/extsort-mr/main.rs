@@ -130,6 +130,10 @@ fn run(Cli { command, mut flags }: Cli) -> Result<Answer> {
         // The others have no work to keep.
         _ => flags.checkpoint = None,
     }
+    let commits_index = matches!(
+        command,
+        Command::Index(_) | Command::Add(_) | Command::Delete(_) | Command::Merge(_)
+    );
     platform::shed_code();
     let session = Session::start(flags)?;
     let answer = match command {
@@ -155,7 +159,13 @@ fn run(Cli { command, mut flags }: Cli) -> Result<Answer> {
         Command::Task(_) => unreachable!("`parse` gives its job"),
     };
     match answer {
-        Ok(answer) => session.engine.finish().and_then(|()| session.report()).map(|()| answer),
+        Ok(answer) => match session.engine.finish().and_then(|()| session.report()) {
+            Err(error) if commits_index => {
+                report::after_commit(error);
+                Ok(answer)
+            }
+            ended => ended.map(|()| answer),
+        },
         // The job has not finished, so its checkpoint stays.
         Err(error) if is_closed_pipe(&error) => session.report().map(|()| Answer::Yes),
         Err(error) if error.kind() == ErrorKind::Paused => {

@@ -33,6 +33,14 @@ pub fn warn(warning: impl Display) {
     }
 }
 
+/// Reports a failure that follows the commit of an index. An exit status of 2 would say that the
+/// index is as it was.
+pub fn after_commit(error: extsort_mr::Error) {
+    if error.io_kind() != Some(std::io::ErrorKind::BrokenPipe) {
+        warn(format_args!("the index is complete, but then: {error}"));
+    }
+}
+
 /// The last words of a job that a signal stops, and that has a checkpoint in `dir`.
 pub fn interrupted(dir: &Path) {
     let dir = dir.display();

@@ -1,6 +1,7 @@
 //! One run of a command: its engine, and all that is shown around its work.
 
 use std::cell::RefCell;
+use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::time::Instant;
@@ -100,6 +101,16 @@ impl Session {
         }
         job(Target::from(&mut out))?;
         out.into_inner().finish()
+    }
+
+    /// Prints what a change to an index did. It has been committed, so a failure here is only a warning.
+    pub fn print_change(&self, line: impl Display) {
+        let print = || {
+            let mut out = self.results(None)?;
+            writeln!(out, "{line}")?;
+            out.finish()
+        };
+        print().unwrap_or_else(report::after_commit);
     }
 
     /// A way for any thread to print a line above the progress bar.

@@ -185,6 +185,10 @@ impl FooterReader<'_> {
             if let Some(name) = settings.unknown() {
                 return self.refuse(format!("the setting {name:?}"));
             }
+        } else {
+            let Schema { id_field, joined_fields, reading, .. } = &mut manifest.schema;
+            reading.extend(id_field.iter().map(|name| ("--id-field".into(), name.clone())));
+            reading.extend(joined_fields.iter().map(|name| ("--text-field".into(), name.clone())));
         }
         let [next_number, count] = self.bytes.varints()?;
         manifest.next_number = next_number.checked_sub(1);

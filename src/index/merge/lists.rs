@@ -43,6 +43,8 @@ pub(super) fn write_terms(
         }
         text.clone_into(last.get_or_insert_default());
         let mut live_parts = 0;
+        // Only a list of several blocks has impacts, and norms serve nothing else here.
+        block.needs_norms = parts.iter().map(|part| part.df() as usize).sum::<usize>() > BLOCK;
         for part in parts {
             let input =
                 &inputs[inputs.partition_point(|it| it.segment.end() <= part.field.segment.base())];
@@ -85,11 +87,12 @@ struct Block {
     docs: [u32; BLOCK],
     freqs: [u32; BLOCK],
     norms: [u8; BLOCK],
+    needs_norms: bool,
 }
 
 impl Block {
     fn new() -> Block {
-        Block { docs: [0; BLOCK], freqs: [0; BLOCK], norms: [0; BLOCK] }
+        Block { docs: [0; BLOCK], freqs: [0; BLOCK], norms: [0; BLOCK], needs_norms: true }
     }
 
     /// Adds the live postings of a text field's list, and gives their number.
@@ -109,7 +112,9 @@ impl Block {
             }
             let len = docs.len();
             from = docs[len - 1] + 1;
-            term.field.gather_norms(docs, &mut self.norms, |norm| norm)?;
+            if self.needs_norms {
+                term.field.gather_norms(docs, &mut self.norms, |norm| norm)?;
+            }
             self.freqs[..len].copy_from_slice(freqs);
             let pairs = self.docs.iter_mut().zip(docs);
             match input.deletions {
@@ -125,7 +130,7 @@ impl Block {
                     .position(|&doc| doc == END)
                     .map_or(len, |at| start + at);
                 while start < end {
-                    let Block { docs, freqs, norms } = self;
+                    let Block { docs, freqs, norms, .. } = self;
                     let count = writer.some_postings(
                         &docs[start..end],
                         &freqs[start..end],

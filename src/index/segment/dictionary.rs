@@ -156,6 +156,7 @@ impl<'a> Terms<'a> {
     #[inline]
     pub fn next_term(&mut self) -> Result<Option<(&[u8], Term<'a>)>> {
         let field = self.term.field;
+        field.segment.pages.touch(self.block.0);
         while self.next < self.wanted.end {
             if self.next.is_multiple_of(TERMS_PER_BLOCK) {
                 self.block = Bytes(field.block(self.next / TERMS_PER_BLOCK)?);

@@ -124,7 +124,10 @@ impl Documents<'_> {
         }
         let first = doc - doc % DOCUMENTS_PER_BLOCK;
         let next = match self.current.take() {
-            Some(current) if (first..=doc).contains(&current) => current + 1,
+            Some(current) if (first..=doc).contains(&current) => {
+                segment.pages.touch(self.block.0);
+                current + 1
+            }
             _ => {
                 self.block = Bytes(segment.documents_block(doc / DOCUMENTS_PER_BLOCK)?);
                 first

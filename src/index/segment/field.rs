@@ -33,7 +33,7 @@ impl FieldReader<'_> {
     #[inline]
     pub fn norm(&self, doc: u32) -> Result<u8> {
         let at = self.layout.table_start + u64::from(doc);
-        self.segment.pages.entry(Section::Norms, at).map(|[norm]| norm)
+        self.segment.pages.scattered_byte(Section::Norms, at)
     }
 
     /// What `convert` makes of the norms of documents in ascending order.
@@ -46,9 +46,10 @@ impl FieldReader<'_> {
     ) -> Result<()> {
         let (Some(&first), Some(&last)) = (docs.first(), docs.last()) else { return Ok(()) };
         let (pages, at) = (&self.segment.pages, |doc| self.layout.table_start + u64::from(doc));
-        // Verify the whole stretch, unless most of its pages are of no use.
-        if (last - first) as usize / PAGE > docs.len()
-            && !pages.is_verified(Section::Norms, at(first)..at(last))
+        // Read the whole stretch, unless that would verify or bring in pages that are of no use.
+        let span = (last - first) as usize;
+        if pages.file.map.window_bytes().is_some_and(|window| span > window)
+            || span / PAGE > docs.len() && !pages.is_verified(Section::Norms, at(first)..at(last))
         {
             for (out, &doc) in out.iter_mut().zip(docs) {
                 *out = convert(self.norm(doc)?);

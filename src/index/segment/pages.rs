@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use byteorder::{ByteOrder, LE};
-use memmap2::Mmap;
 
+use crate::disk::Mapping;
 use crate::index::format::layout::{PAGE, SECTION_NAMES, SECTIONS, Section};
 use crate::index::format::manifest::SegmentEntry;
 use crate::index::format::run::PADDING;
@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// The committed part of an index file, which its segments share.
 #[derive(Clone)]
 pub(crate) struct MappedFile {
-    pub map: Arc<Mmap>,
+    pub map: Arc<Mapping>,
     pub path: Arc<PathBuf>,
 }
 
@@ -66,7 +66,7 @@ impl Pages {
     #[inline(always)]
     pub fn read(&self, section: Section, range: Range<u64>) -> Result<&[u8]> {
         let Range { start, end } = self.verified(section, range)?;
-        Ok(&self.file.map[self.offset + start..self.offset + end])
+        Ok(self.touch(&self.file.map[self.offset + start..self.offset + end]))
     }
 
     /// A stretch of runs, and the unverified [`PADDING`] that they need. A sound file always has
@@ -75,7 +75,13 @@ impl Pages {
     pub fn read_padded(&self, section: Section, range: Range<u64>) -> Result<&[u8]> {
         let Range { start, end } = self.verified(section, range)?;
         let padded = self.file.map.get(self.offset + start..self.offset + end + PADDING);
-        padded.ok_or_else(|| self.malformed(section))
+        padded.map(|bytes| self.touch(bytes)).ok_or_else(|| self.malformed(section))
+    }
+
+    /// Says that a cursor goes on reading `bytes`, which it got earlier. See [`Mapping::touch`].
+    #[inline(always)]
+    pub fn touch<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
+        self.file.map.touch(bytes)
     }
 
     /// Whether [`read`](Self::read) would have no page to verify.
@@ -128,6 +134,14 @@ impl Pages {
         pages.filter(|&page| !self.are_verified(page, page)).try_for_each(|page| self.verify(page))
     }
 
+    /// One entry of a table whose reads are spread too widely to keep it in memory. See [`Mapping::copy`].
+    #[inline(always)]
+    pub fn scattered_byte(&self, section: Section, number: u64) -> Result<u8> {
+        let start = self.verified(section, number..number.saturating_add(1))?.start;
+        let [byte] = self.file.map.copy(std::array::from_ref(&self.file.map[self.offset + start]));
+        Ok(byte)
+    }
+
     /// One entry of a section that is a table.
     #[inline(always)]
     pub fn entry<const N: usize>(&self, section: Section, number: u64) -> Result<[u8; N]> {
@@ -136,7 +150,7 @@ impl Pages {
         bytes.try_into().map_err(|_| self.malformed(section))
     }
 
-    /// The whole segment with its checksums, unverified.
+    /// The whole segment with its checksums, unverified and untouched.
     pub fn raw(&self) -> &[u8] {
         &self.file.map[self.offset..][..self.starts[SECTIONS]]
     }
@@ -150,7 +164,9 @@ impl Pages {
         let (pages, checksums) = self.raw().split_at(self.starts[Section::Checksums as usize]);
         let start = page * PAGE;
         let bytes = &pages[start..pages.len().min(start + PAGE)];
-        if crc32fast::hash(bytes) != LE::read_u32(&checksums[page * 4..]) {
+        if crc32fast::hash(self.touch(bytes))
+            != LE::read_u32(self.touch(&checksums[page * 4..][..4]))
+        {
             let start = self.offset + start;
             return Err(self.damaged(format_args!("the page at byte {start} fails its checksum")));
         }

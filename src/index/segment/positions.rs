@@ -112,6 +112,7 @@ impl<'a> Positions<'a> {
     #[inline(always)]
     fn next_run(&mut self) -> Option<()> {
         let len = Some((self.all - self.held.end).min(RUN as u64)).filter(|&len| len > 0)?;
+        self.pages.touch(&self.later.0[..self.later.0.len().min(4 * RUN)]);
         (self.run, self.bit) = (Run::take(&mut self.later, len as usize)?, 0);
         self.held = self.held.end..self.held.end + len;
         (self.held.end < self.all || self.later.0.len() == PADDING).then_some(())

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::pages::{MappedFile, Pages};
 use crate::index::format::DOCUMENTS_PER_BLOCK;
@@ -102,9 +102,11 @@ impl Segment {
     pub fn deletions(&self) -> Result<Option<Deletions<'_>>> {
         let Some(entry) = self.entry.deletions else { return Ok(None) };
         let bytes = self.raw_deletions()?;
-        let deletions = Deletions::new(bytes);
+        let deletions = Deletions::new(bytes, &self.pages.file.map);
         let is_sound = || {
-            crc32fast::hash(bytes) == entry.checksum && deletions.is_sound(self.len(), entry.count)
+            let mut checksum = crc32fast::Hasher::new();
+            self.pieces(bytes).for_each(|piece| checksum.update(piece));
+            checksum.finalize() == entry.checksum && deletions.is_sound(self.len(), entry.count)
         };
         match self.deletions_sound.get_or_init(is_sound) {
             true => Ok(Some(deletions)),
@@ -113,17 +115,23 @@ impl Segment {
     }
 
     /// All the bytes of the segment and of its deletions, once they have passed their checksums.
-    pub fn checked_bytes(&self) -> Result<[&[u8]; 2]> {
+    pub fn checked_bytes(&self) -> Result<[impl Iterator<Item = &[u8]>; 2]> {
         self.pages.verify_all()?;
         self.deletions()?;
-        Ok([self.pages.raw(), self.raw_deletions()?])
+        Ok([self.pages.raw(), self.raw_deletions()?].map(|bytes| self.pieces(bytes)))
     }
 
     /// A hash of the checksums, which tells this segment and its deletions from any other.
     pub fn digest(&self) -> u64 {
         let checksums = self.pages.raw().len() - self.pages.size(Section::Checksums) as usize;
         let seed = self.entry.deletions.map_or(0, |deletions| deletions.checksum.into());
-        xxh3_64_with_seed(&self.pages.raw()[checksums..], seed)
+        let mut hash = Xxh3::with_seed(seed);
+        self.pieces(&self.pages.raw()[checksums..]).for_each(|piece| hash.update(piece));
+        hash.digest()
+    }
+
+    fn pieces<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        self.pages.file.map.pieces(bytes)
     }
 
     fn raw_deletions(&self) -> Result<&[u8]> {

@@ -56,7 +56,7 @@ impl Segment {
     /// Reads the whole segment on up to so many `threads`, and reports a checksum or an invariant
     /// that does not hold.
     pub fn verify(&self, threads: usize) -> Result<()> {
-        self.checked_bytes()?;
+        self.checked_bytes().map(drop)?;
         let of = (self.pages.size(Section::Postings) / STRETCH).clamp(1, threads.max(1) as u64);
         thread::scope(|scope| {
             let spawn = |number| {

@@ -65,12 +65,12 @@ impl<W: Write> FileWriter<W> {
     /// Copies a segment of another file, with its deletions.
     pub fn copy_segment(&mut self, segment: &Segment) -> Result<()> {
         let mut entry = SegmentEntry { offset: self.body.length, ..segment.entry().clone() };
-        let [pages, deleted] = segment.checked_bytes()?;
-        self.body.write_all(pages)?;
+        let [mut pages, mut deleted] = segment.checked_bytes()?;
+        pages.try_for_each(|piece| self.body.write_all(piece))?;
         self.body.pad(&entry.meta)?;
         if let Some(deletions) = &mut entry.deletions {
             deletions.offset = self.body.length;
-            self.body.write_all(deleted)?;
+            deleted.try_for_each(|piece| self.body.write_all(piece))?;
         }
         self.manifest.segments.push(entry);
         Ok(())

@@ -30,5 +30,5 @@ pub(crate) use parser::{Parsed, Parser};
 pub use registry::Format;
 pub(crate) use shared::Header;
 pub(crate) use spec::{Head, Reading};
-pub(crate) use wanted::Wanted;
+pub(crate) use wanted::{ID_NAMES, Wanted};
 pub(crate) use written::Escaping;

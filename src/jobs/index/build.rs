@@ -6,16 +6,17 @@ use std::path::Path;
 use super::mapper::IndexMapper;
 use super::options::Options;
 use super::reducer::IndexReducer;
-use super::task::Task;
-use crate::Result;
+use super::sources::home_of;
+use super::task::{Purpose, Task};
 use crate::corpus::Field;
 use crate::disk::AtomicFile;
 use crate::index::format::manifest::Manifest;
 use crate::index::{
-    FileWriter, Info, MAX_DOCUMENTS, SegmentWriter, check_replaceable, lock_replaced,
+    FileWriter, Index, Info, MAX_DOCUMENTS, SegmentWriter, check_replaceable, lock_replaced,
     too_many_documents,
 };
 use crate::mapreduce::{Engine, Input, Job, Shuffle};
+use crate::{Error, Result};
 
 /// Indexes `documents` into the file at `path`, which appears only when it is complete and synced.
 ///
@@ -30,8 +31,15 @@ pub fn run(
     check_replaceable(path)?;
     let file =
         AtomicFile::create_or_copy(engine.disk(), path, true, false, &engine.config().tmp[0])?;
-    let task = Task { schema: &schema, is_first: true, part: None };
+    let task = Task { schema: &schema, home: &home_of(path)?, purpose: Purpose::Build, part: None };
     let (file, info) = write_file(engine, documents, task, file)?;
+    if let Some(dir) = documents.settings().empty_directory.filter(|_| info.documents == 0)
+        && Index::open(path).is_ok_and(|old| old.info().documents > 0)
+    {
+        let (dir, path) = (dir.display(), path.display());
+        let why = format!("there is no file to read in {dir}, so {path} would lose every document");
+        return Err(Error::invalid(why).hint("if that is meant, remove the index first"));
+    }
     // A change to the old index that is under way could otherwise rename its result over this one.
     let _lock = lock_replaced(engine, path)?;
     file.finish().map(|()| info)
@@ -51,8 +59,14 @@ pub(super) fn write_file<W: Write + Send>(
 }
 
 /// A stage with the settings that decide the index.
-pub(super) fn job(engine: &Engine, Task { schema, is_first, .. }: Task) -> Job {
-    let job = Job::new(engine).setting("the command", if is_first { "index" } else { "add" });
+pub(super) fn job(engine: &Engine, task: Task, documents: &impl Input) -> Job {
+    let Task { schema, home, purpose, .. } = task;
+    let mut job = Job::new(engine)
+        .setting("the command", if purpose == Purpose::Build { "index" } else { "add" });
+    if purpose != Purpose::Build || !documents.settings().is_one_file {
+        // A file's name depends on it, and a sync must find all of a file's documents under one name.
+        job = job.setting("the directory of the index", home.display());
+    }
     (schema.settings().into_iter())
         .fold(job, |job, (flag, value)| job.setting(flag, value))
         .setting("the revision of the analysis rules", schema.analysis.revision)
@@ -62,7 +76,7 @@ pub(super) fn job(engine: &Engine, Task { schema, is_first, .. }: Task) -> Job {
 pub(in crate::jobs) fn map(engine: &Engine, documents: &impl Input, task: Task) -> Result<Shuffle> {
     let (schema, input) = (task.schema, documents.settings());
     let fields: Vec<_> = schema.fields.iter().map(|field| Field::new(&field.name)).collect();
-    let shuffle = job(engine, task)
+    let shuffle = job(engine, task, documents)
         // Ids, values and text wait in the sort buffer, and postings in the mapper.
         .mapper_share(match (schema.stored, schema.value_fields().is_empty()) {
             (true, _) => 0.6,

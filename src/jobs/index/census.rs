@@ -3,10 +3,11 @@
 //! Each map task sends what it has seen under one key, so one reducer judges the whole corpus. Of an
 //! index in parts, each reducer adds to the tally instead, which is judged once all are written.
 
-use super::task::Task;
+use super::task::{Purpose, Task};
 use crate::codec::{decode, encode};
-use crate::index::{FieldKind, MAX_FIELDS, Schema};
-use crate::io::{found_fields, no_field};
+use crate::index::{MAX_FIELDS, Schema};
+use crate::io::format::ID_NAMES;
+use crate::io::{found_fields, no_field, same_name};
 use crate::mapreduce::{Engine, Record, Tally, Values};
 use crate::{Error, Result};
 
@@ -52,7 +53,7 @@ impl Census {
 
     /// Refuses the corpus whose tasks have sent these values, unless it has what the schema names.
     pub fn check(task: Task, values: &mut Values, tally: &mut Tally) -> Result<()> {
-        let Task { schema, is_first, part } = task;
+        let Task { schema, purpose, part, .. } = task;
         let mut all = Census::new(schema);
         while let Some(value) = values.next()? {
             let (present, has_terms, names): (Vec<bool>, bool, _) = decode(value)?;
@@ -63,15 +64,8 @@ impl Census {
         if let Some(part) = part {
             all.tally(schema, part, tally);
             return Ok(());
-        } else if !is_first {
-            // An addition may lack any field. But records that have only others, beside an id, are of
-            // another kind, and would replace good documents with empty ones.
-            if all.present.contains(&true) || all.names.len() < 2 {
-                return Ok(());
-            }
-            let names = FieldKind::ALL.map(|kind| schema.names(kind)).concat();
-            let why = format!("no record has any of the index's fields, {names:?}");
-            return Err(Error::invalid(why).hint(found_fields(&all.names)));
+        } else if purpose != Purpose::Build {
+            return all.judge_addition(schema);
         }
         all.judge(schema)
     }
@@ -104,6 +98,31 @@ impl Census {
         for name in self.names.iter().filter(|_| part == 0) {
             tally.note_maximum(&format!("{TALLIED}name {name}"), 1);
         }
+    }
+
+    /// An addition may lack any field. But records that have none of the index's text fields, and others
+    /// that it does not know, are of another kind. They would replace good documents with empty ones.
+    fn judge_addition(&self, schema: &Schema) -> Result<()> {
+        let has_any = self.present.contains(&true) && !schema.text_fields().is_empty();
+        let (kind, expected) =
+            if has_any { ("text ", schema.text_fields()) } else { ("", 0..schema.fields.len()) };
+        let is_known = |name: &&String| {
+            let known =
+                schema.fields.iter().map(|field| &*field.name).chain(schema.id_field.as_deref());
+            known
+                .chain(ID_NAMES)
+                .any(|it| same_name(it, name) || it.split('.').next() == Some(name))
+        };
+        if self.present[expected.clone()].contains(&true)
+            || self.names.iter().all(|name| is_known(&name))
+        {
+            return Ok(());
+        }
+        let names: Vec<_> = schema.fields[expected].iter().map(|field| &field.name).collect();
+        let why = format!("no record has any of the index's {kind}fields, {names:?}");
+        Err(Error::invalid(why)
+            .hint(found_fields(&self.names))
+            .hint("records that are to have no text need an empty field for it"))
     }
 
     fn judge(&self, schema: &Schema) -> Result<()> {

@@ -2,16 +2,17 @@
 
 use super::census::Census;
 use super::postings::{Postings, Text};
+use super::source_runs::SourceRuns;
 use super::store::Store;
 use super::tag::Tag;
 use super::task::Task;
-use super::values::{SourceRuns, emit_documents, for_each_term};
+use super::values::{emit_documents, for_each_term};
 use crate::Result;
 use crate::analysis::Tokenizer;
 use crate::codec::varint;
 use crate::corpus::Field;
 use crate::index::{MAX_DOCUMENTS, MAX_FIELDS, MAX_ID_BYTES, TextPacker, too_many_documents};
-use crate::io::ReadSettings;
+use crate::io::{InputFile, ReadSettings};
 use crate::jobs::terms::NEARLY_FULL;
 use crate::mapreduce::{CHUNK_BYTES, Emitter, Mapper, Record};
 
@@ -132,6 +133,10 @@ impl Mapper for IndexMapper<'_> {
         self.census.note_record(self.doc, &record);
         self.doc += 1;
         if self.entries.len() >= BLOCK_BYTES { self.emit_entries(out) } else { Ok(()) }
+    }
+
+    fn oversized(&mut self, file: InputFile<'_>, out: &mut Emitter) -> Result<()> {
+        self.sources.note_skipped(&file, out)
     }
 
     fn end_chunk(&mut self, out: &mut Emitter) -> Result<bool> {

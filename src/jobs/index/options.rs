@@ -45,6 +45,7 @@ impl Options {
         schema.records = self.store_records;
         (schema.id_field, schema.joined_fields) =
             (input.id_field.clone(), input.text_fields.clone());
+        schema.reading = input.flags.clone();
         schema.fields.retain(|_| self.fields.is_empty());
         for (kind, names) in
             FieldKind::ALL.into_iter().zip([&self.fields, &self.keywords, &self.numbers])

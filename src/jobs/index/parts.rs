@@ -5,7 +5,8 @@ use std::path::Path;
 use super::build::{job, write_file};
 use super::census::Census;
 use super::options::Options;
-use super::task::Task;
+use super::sources::home_of;
+use super::task::{Purpose, Task};
 use crate::Result;
 use crate::mapreduce::{Engine, Input};
 
@@ -21,12 +22,18 @@ pub fn run_parts(
     dir: impl AsRef<Path>,
 ) -> Result<()> {
     let schema = &options.schema(&documents.settings())?;
+    let home = &home_of(dir.as_ref())?;
     let mut dir = engine.create_dir(dir.as_ref())?.suffix(".idx")?.synced();
-    let whole = Task { schema, is_first: true, part: None };
-    job(engine, whole).write_slices(documents, parts, &mut dir, |engine, slice, dir| {
-        let task = Task { part: Some(slice.number), ..whole };
-        write_file(engine, slice, task, dir.part(slice.number)?)?.0.finish()
-    })?;
+    let whole = Task { schema, home, purpose: Purpose::Build, part: None };
+    job(engine, whole, documents).write_slices(
+        documents,
+        parts,
+        &mut dir,
+        |engine, slice, dir| {
+            let task = Task { part: Some(slice.number), ..whole };
+            write_file(engine, slice, task, dir.part(slice.number)?)?.0.finish()
+        },
+    )?;
     Census::check_parts(engine, schema)?;
     dir.finish()
 }

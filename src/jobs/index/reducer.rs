@@ -3,7 +3,7 @@
 use super::census::Census;
 use super::piece::Decoded;
 use super::tag::Tag;
-use super::task::Task;
+use super::task::{Purpose, Task};
 use crate::Result;
 use crate::codec::varint;
 use crate::index::format::bytes::Bytes;
@@ -45,23 +45,27 @@ impl<'a> IndexReducer<'a> {
             self.writer.sorted_id((self.shuffle.records_before(task) + doc) as u32, out)?;
             documents += 1;
         }
-        if documents > 1 {
+        if documents > 1 && self.task.purpose != Purpose::Add {
             let place = || format!("id {:?}", String::from_utf8_lossy(id));
             out.tally().warn("documents kept with an id already in use", documents - 1, place);
         }
         Ok(())
     }
 
-    /// The list of a keyword, a number or a source file.
+    /// The list of a keyword, a number or a source file. A stretch of no documents stands for a
+    /// record that was skipped, and marks its file as [partial](crate::index::SourceFile).
     fn value_list(&mut self, values: &mut Values<'_>, out: &mut Output<'_>) -> Result<()> {
+        let mut is_partial = false;
         while let Some(value) = values.next()? {
             let [task, first, count] = numbers(value)?;
             let first = (self.shuffle.records_before(task) + first) as u32;
+            is_partial |= count == 0;
             // A list may repeat a value.
-            if self.writer.last_doc() != Some(first) {
+            if count > 0 && self.writer.last_doc() != Some(first) {
                 self.writer.values(first..first + count as u32, out)?;
             }
         }
+        self.writer.add_occurrences((is_partial && self.writer.last_doc().is_some()).into());
         Ok(())
     }
 

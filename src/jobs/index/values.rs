@@ -1,14 +1,8 @@
-//! The terms of a record that are not analyzed: its keywords, its numbers and its file.
+//! The terms of a record that are not analyzed: its keywords and its numbers.
 
-use std::path::PathBuf;
-
-use super::sources::Sources;
-use super::tag::Tag;
-use super::task::Task;
 use crate::codec::varint;
 use crate::corpus::{Field, Format, Value};
-use crate::index::{FieldKind, MAX_ID_BYTES, SourceFile, number_key};
-use crate::io::ReadSettings;
+use crate::index::{FieldKind, MAX_ID_BYTES, number_key};
 use crate::mapreduce::{Emitter, Record};
 use crate::value::is_marker;
 use crate::{Error, Result};
@@ -79,54 +73,4 @@ pub(super) fn emit_documents(key: &[u8], first: u32, count: u32, out: &mut Emitt
     let numbers = [out.task(), first.into(), count.into()];
     let end = numbers.into_iter().fold(0, |at, number| varint::put(&mut value, at, number));
     out.emit(key, &value[..end])
-}
-
-/// Emits one record for each stretch of a task's documents that come from one file.
-pub(super) struct SourceRuns {
-    sources: Sources,
-    tag: Tag,
-    /// A new index of one named file keeps no more of it than its ids need. Its bytes then do not
-    /// depend on when the file was written or, if it has ids, on what it is called.
-    is_anonymous: bool,
-    /// The file of the open stretch, whether its ids are made up, and its first document.
-    open: Option<(PathBuf, bool, u32)>,
-    key: Vec<u8>,
-}
-
-impl SourceRuns {
-    pub fn new(task: Task, input: &ReadSettings) -> Self {
-        let (tag, is_anonymous) =
-            (Tag::Field(task.schema.source_field()), task.is_first && input.is_one_file);
-        Self { sources: Sources::new(input), tag, is_anonymous, open: None, key: Vec::new() }
-    }
-
-    #[inline]
-    pub fn note(&mut self, doc: u32, record: &Record, out: &mut Emitter) -> Result<()> {
-        let has_made_up_ids = record.id_is_made_up();
-        let file = if self.is_anonymous && !has_made_up_ids { None } else { record.source() };
-        let open = self.open.as_ref().map(|(path, made_up, _)| (path.as_os_str(), *made_up));
-        if open == file.map(|file| (file.path.as_os_str(), has_made_up_ids)) {
-            return Ok(());
-        }
-        self.close(doc, out)?;
-        let Some(file) = file else { return Ok(()) };
-        self.open = Some((file.path.into(), has_made_up_ids, doc));
-        let stamp =
-            if self.is_anonymous { SourceFile::UNSTAMPED } else { self.sources.stamp(&file) };
-        self.key.clear();
-        let source = match self.sources.path(&file)? {
-            Some(path) => SourceFile { path, has_made_up_ids, stamp },
-            None if has_made_up_ids => SourceFile::PIPE,
-            None => return Ok(()),
-        };
-        self.key.push(self.tag.byte());
-        source.write(&mut self.key);
-        Ok(())
-    }
-
-    /// Ends the open stretch before the document `end`.
-    pub fn close(&mut self, end: u32, out: &mut Emitter) -> Result<()> {
-        let open = self.open.take().filter(|_| !self.key.is_empty());
-        open.map_or(Ok(()), |(.., first)| emit_documents(&self.key, first, end - first, out))
-    }
 }

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::path::Path;
 
 use super::stage::append_merged;
-use crate::disk::AtomicFile;
+use crate::disk::{AtomicFile, ResidentSet};
 use crate::index::format::manifest::Manifest;
 use crate::index::{
-    FileWriter, Index, Info, MAX_DOCUMENTS, Update, check_replaceable, lock_replaced,
+    FileWriter, Index, Info, Loading, MAX_DOCUMENTS, Update, check_replaceable, lock_replaced,
 };
 use crate::mapreduce::Engine;
 use crate::{Error, Result};
@@ -33,7 +33,8 @@ pub fn into(engine: &Engine, indexes: &[impl AsRef<Path>], path: impl AsRef<Path
     }
     // It may be one of the inputs, which nobody must change meanwhile.
     let _lock = lock_replaced(engine, path)?;
-    let index = Index::open_all(indexes)?;
+    let pages = ResidentSet::new(engine.budget())?;
+    let index = Index::open_all(indexes, engine.budget(), Loading::Within(&pages))?;
     let file =
         AtomicFile::create_or_copy(engine.disk(), path, true, false, &engine.config().tmp[0])?;
     let manifest = Manifest {

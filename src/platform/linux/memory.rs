@@ -60,6 +60,21 @@ pub fn shed_code() {
     unsafe { libc::dl_iterate_phdr(Some(shed), ptr::null_mut()) };
 }
 
+/// Makes a page-aligned `window` of a mapped file a memory area of its own, or joins it to the rest again.
+///
+/// A fault in it then maps nothing outside it, as in [`shed_code`]. Neighbouring windows must differ
+/// in `is_odd`, or they would get the same flag and become one area.
+pub(crate) fn isolate(window: &[u8], is_odd: bool, is_isolated: bool) {
+    let advice = match (is_odd, is_isolated) {
+        (false, true) => libc::MADV_DONTDUMP,
+        (false, false) => libc::MADV_DODUMP,
+        (true, true) => libc::MADV_DONTFORK,
+        (true, false) => libc::MADV_DOFORK,
+    };
+    // SAFETY: these flags change nothing that this process reads.
+    unsafe { libc::madvise(window.as_ptr().cast_mut().cast(), window.len(), advice) };
+}
+
 /// The smaller of RAM and the limits of this process's cgroup and of those above it.
 pub fn physical_memory() -> Option<usize> {
     let ram = kibibytes("/proc/meminfo", "MemTotal:")?;

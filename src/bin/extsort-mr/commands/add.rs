@@ -1,6 +1,5 @@
 //! `add`: more documents into an index.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use extsort_mr::Result;
@@ -13,8 +12,8 @@ use crate::{Answer, report};
 
 /// Add documents to an index; each replaces those with its id
 ///
-/// The index keeps its own analyzer and fields, and its --id-field and --text-field unless others
-/// are given.
+/// The index keeps its own analyzer and fields, and reads the inputs with the corpus flags of its
+/// build, unless others are given.
 #[derive(clap::Args)]
 pub struct Add {
     /// The index to change
@@ -39,9 +38,8 @@ impl Add {
             report::warn("the corpus has no documents");
         }
         summarize(session, &self.index, &info);
-        let mut out = session.results(None)?;
-        let deleted = if self.sync { format!(", {deleted} deleted") } else { String::new() };
-        writeln!(out, "{added} added, {replaced} replaced{deleted}")?;
-        out.finish().map(|()| Answer::Yes)
+        let dropped = if self.sync { format!(", {deleted} deleted") } else { String::new() };
+        session.print_change(format_args!("{added} added, {replaced} replaced{dropped}"));
+        Ok(Answer::Yes)
     }
 }

@@ -106,14 +106,14 @@ fn delete(session: &Session, mut deleter: Deleter) -> Result<()> {
         Condition::Values(field, values) => Query::values(field, values, deleter.index()),
     });
     if let Some(query) = queries.collect::<Result<Vec<_>>>()?.into_iter().reduce(Query::and) {
-        deleter.matching(super::delete::check(&query)?)?;
+        deleter.matching(&query)?;
     }
     while !request.fill_buf()?.is_empty() {
         let mut id = vec![0; request.read_u32::<LE>()? as usize];
         request.read_exact(&mut id)?;
         deleter.id(id)?;
     }
-    let (count, mut out) = (deleter.commit()?, session.results(None)?);
-    writeln!(out, "{count}")?;
-    out.finish()
+    let count = deleter.commit()?;
+    session.print_change(count);
+    Ok(())
 }

@@ -1,13 +1,12 @@
 //! `delete`: documents out of an index.
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::ArgGroup;
+use extsort_mr::Result;
 use extsort_mr::jobs::delete::Deleter;
 use extsort_mr::search::Query;
-use extsort_mr::{Error, Result};
 
 use crate::session::Session;
 use crate::{Answer, arguments};
@@ -34,7 +33,7 @@ impl Delete {
         let mut deleter = Deleter::open(&session.engine, &self.index)?;
         if let Some(text) = &self.query {
             let query = Query::parse_strict(text, deleter.index())?;
-            deleter.matching(check(&query)?)?;
+            deleter.matching(&query)?;
         }
         for id in arguments::expand(&self.id) {
             deleter.typed_id(id.as_encoded_bytes())?;
@@ -43,19 +42,7 @@ impl Delete {
             deleter.ids_in(path)?;
         }
         let count = deleter.commit()?;
-        let mut out = session.results(None)?;
-        writeln!(out, "{count}")?;
-        out.finish().map(|()| if count > 0 { Answer::Yes } else { Answer::No })
-    }
-}
-
-/// Refuses a query that only excludes, which may be meant to delete nothing or nearly everything.
-pub(super) fn check(query: &Query) -> Result<&Query> {
-    if query.is_negative() {
-        Err(Error::invalid(
-            "a query that only excludes matches nothing; put *:* before it to delete all the rest",
-        ))
-    } else {
-        Ok(query)
+        session.print_change(count);
+        Ok(if count > 0 { Answer::Yes } else { Answer::No })
     }
 }

@@ -47,7 +47,7 @@ enum Form {
 
 impl Export {
     pub fn run(self, session: &Session) -> Result<Answer> {
-        let index = Index::open(&self.index)?;
+        let index = Index::open_within(&self.index, session.engine.budget())?;
         let field = index.field_to_export(self.field.as_deref())?;
         let path = self.output.as_deref().filter(|path| path.as_os_str() != "-");
         if self.to == Form::Ciff && path.is_none() && io::stdout().is_terminal() {

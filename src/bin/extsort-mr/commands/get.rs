@@ -27,7 +27,7 @@ pub struct Get {
 
 impl Get {
     pub fn run(self, session: &Session) -> Result<Answer> {
-        let index = Index::open(&self.index)?;
+        let index = Index::open_within(&self.index, session.engine.budget())?;
         index.require_text()?;
         let mut out = EscapeControls::new(session.results(None)?, None);
         let mut answer = Answer::Yes;

@@ -24,7 +24,7 @@ pub struct Info {
 
 impl Info {
     pub fn run(self, session: &Session) -> Result<Answer> {
-        let index = Index::open(&self.index)?;
+        let index = Index::open_within(&self.index, session.engine.budget())?;
         let (info, schema) = (index.info(), index.schema());
         let terms = (0..schema.fields.len()).map(|field| index.count_terms(field));
         let terms = terms.collect::<Result<Vec<_>>>()?;

@@ -111,7 +111,7 @@ pub fn command_line(mut arguments: Vec<OsString>) -> Vec<OsString> {
 impl Search {
     pub fn run(self, session: &Session) -> Result<Answer> {
         self.check_arguments()?;
-        let index = Index::open(&self.index)?;
+        let index = Index::open_within(&self.index, session.engine.budget())?;
         if index.schema().unicode_version != extsort_mr::analysis::UNICODE_VERSION {
             report::warn(
                 "the index follows another version of Unicode; words with the newest characters may not be found",

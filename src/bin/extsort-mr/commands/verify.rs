@@ -22,7 +22,7 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, session: &Session) -> Result<Answer> {
         let threads = session.engine.threads().min(session.engine.budget().available() / THREAD);
-        Index::open(&self.index)?.verify_on(threads)?;
+        Index::open_within(&self.index, session.engine.budget())?.verify_on(threads)?;
         let mut out = session.results(None)?;
         writeln!(out, "ok")?;
         out.finish().map(|()| Answer::Yes)

@@ -33,15 +33,6 @@ impl DocSet {
         Ok(())
     }
 
-    /// Adds the documents of a list, deleted ones too.
-    pub fn insert_list(&mut self, term: &Term) -> Result<()> {
-        let (mut postings, base) = (term.postings()?, term.field.segment.base());
-        while let Some(doc) = postings.next_doc()? {
-            self.insert(base + u64::from(doc))?;
-        }
-        Ok(())
-    }
-
     /// Adds the documents with these ranks among a segment's ids, and says whether any is live.
     pub fn insert_ranks(&mut self, segment: &Segment, ranks: Range<u32>) -> Result<bool> {
         let (deletions, mut any) = (segment.deletions()?, false);
@@ -53,6 +44,12 @@ impl DocSet {
             }
         }
         Ok(any)
+    }
+
+    /// Adds the live documents of a list.
+    pub fn insert_live(&mut self, term: &Term) -> Result<()> {
+        let base = term.field.segment.base();
+        for_each_live(term, |doc| self.insert(base + u64::from(doc)))
     }
 
     /// The ranges, by their starts. They overlap where a document was inserted twice.
@@ -86,6 +83,17 @@ impl DocSet {
         let Range { start, end } = self.open;
         if start < end { self.sorter.push(&start, &end) } else { Ok(()) }
     }
+}
+
+/// Hands out the documents of a list that have not been deleted, by their numbers in its segment.
+pub(super) fn for_each_live(term: &Term, mut each: impl FnMut(u32) -> Result<()>) -> Result<()> {
+    let (mut postings, deletions) = (term.postings()?, term.field.segment.deletions()?);
+    while let Some(doc) = postings.next_doc()? {
+        if !deletions.is_some_and(|deletions| deletions.contains(doc)) {
+            each(doc)?;
+        }
+    }
+    Ok(())
 }
 
 fn each_document(
