@@ -1,11 +1,13 @@
 //! A corpus as the input of a job.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::open::Corpus;
 use super::parse::{self, Skip};
 use crate::Result;
-use crate::io::format::{Format, Parser, Reading};
+use crate::io::format::{Format, Parser, parquet};
+use crate::io::parquet::Bound;
 use crate::io::{self, Chunk, Entry, Fingerprint, Input, Needs, Sink, Source, Unit, whole_files};
 
 /// Where a chunk of a [`Corpus`] comes from.
@@ -14,13 +16,48 @@ pub struct Origin(Contents);
 enum Contents {
     /// Records as they are in the file.
     Records(io::Origin),
-    /// Rows of a binary format, of which the first has this number.
-    Rows { entry: Arc<Entry>, parser: Arc<dyn Parser>, number: u64 },
+    /// Rows of a Parquet file.
+    Rows { entry: Arc<Entry>, parser: Arc<dyn Parser> },
     /// Files that are one record each.
     Files,
 }
 
 impl Corpus {
+    /// Opens a split. Parquet rows that are not within `bound` may be left out.
+    pub(super) fn open_within(
+        &self,
+        split: u64,
+        bound: Option<&Bound>,
+    ) -> Result<Box<dyn Source<Origin> + '_>> {
+        let (mut entries, range) = self.files.split(split)?;
+        let has_records =
+            |entry: &mut Entry| matches!(entry.layout.unit, Unit::Framed(_) | Unit::Rows { .. });
+        let Some(entry) = entries.pop_if(has_records) else {
+            let mut entries = entries.into_iter();
+            return Ok(Box::new(move |chunk: &mut Chunk<'_>| {
+                let any = whole_files::read(&self.files, &mut entries, chunk)?;
+                Ok(any.then_some(Origin(Contents::Files)))
+            }));
+        };
+        let (Unit::Rows { .. }, Some(Range { start: split, .. })) =
+            (entry.layout.unit, range.clone())
+        else {
+            let mut source = self.files.source_of(entry, range, |_, _| Ok(()))?;
+            return Ok(Box::new(move |chunk: &mut Chunk<'_>| {
+                Ok(source.read(chunk)?.map(|origin| Origin(Contents::Records(origin))))
+            }));
+        };
+        let (wanted, largest) = (&self.options.wanted, self.files.largest_record());
+        let (mut rows, parser) = entry
+            .checked(|| parquet::open((&self.files.disk, &entry, split), wanted, bound, largest))?;
+        let entry = Arc::new(entry);
+        Ok(Box::new(move |chunk: &mut Chunk<'_>| {
+            let is_read = entry.checked(|| rows.read(chunk, self.options.skip_errors))?;
+            let (entry, parser) = (entry.clone(), parser.clone());
+            Ok(is_read.then(|| Origin(Contents::Rows { entry, parser })))
+        }))
+    }
+
     pub(super) fn parse_but(
         &self,
         skip: Skip,
@@ -30,9 +67,7 @@ impl Corpus {
     ) -> Result<()> {
         match &origin.0 {
             Contents::Records(origin) => parse::records(self, skip, chunk, origin, sink),
-            Contents::Rows { entry, parser, number } => {
-                parse::rows(self, chunk, entry, &**parser, *number, sink)
-            }
+            Contents::Rows { entry, parser } => parse::rows(self, chunk, entry, &**parser, sink),
             Contents::Files => parse::files(self, chunk, sink),
         }
     }
@@ -62,29 +97,7 @@ impl Input for Corpus {
     }
 
     fn open(&self, split: u64) -> Result<Box<dyn Source<Origin> + '_>> {
-        let (mut entries, range) = self.files.split(split)?;
-        let has_records =
-            |entry: &mut Entry| matches!(entry.layout.unit, Unit::Framed(_) | Unit::Row);
-        let Some(entry) = entries.pop_if(has_records) else {
-            let mut entries = entries.into_iter();
-            return Ok(Box::new(move |chunk: &mut Chunk<'_>| {
-                let any = whole_files::read(&self.files, &mut entries, chunk)?;
-                Ok(any.then_some(Origin(Contents::Files)))
-            }));
-        };
-        let Reading::Rows { open, .. } = Format::of_entry(&entry).spec().reading else {
-            let mut source = self.files.source_of(entry, range, |_, _| Ok(()))?;
-            return Ok(Box::new(move |chunk: &mut Chunk<'_>| {
-                Ok(source.read(chunk)?.map(|origin| Origin(Contents::Records(origin))))
-            }));
-        };
-        let mut rows = entry.checked(|| open(&self.files.disk, &entry, &self.options.wanted))?;
-        let (entry, parser) = (Arc::new(entry), rows.parser());
-        Ok(Box::new(move |chunk: &mut Chunk<'_>| {
-            let first = entry.checked(|| rows.read(chunk, self.options.skip_errors))?;
-            let (entry, parser) = (entry.clone(), parser.clone());
-            Ok(first.map(|number| Origin(Contents::Rows { entry, parser, number })))
-        }))
+        self.open_within(split, None)
     }
 
     fn parse(&self, chunk: &mut [u8], origin: &Origin, sink: &mut impl Sink) -> Result<()> {

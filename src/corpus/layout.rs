@@ -7,7 +7,7 @@ use memchr::memchr;
 use super::options::Options;
 use super::sample::Sample;
 use crate::Result;
-use crate::io::format::{Format, Head, Reading, charset};
+use crate::io::format::{Format, Head, Reading, charset, parquet};
 use crate::io::{Entry, Foreign, Layout, Probe, Unit, encoding, without_bom};
 use crate::mapreduce::Engine;
 
@@ -23,8 +23,8 @@ pub(super) fn find(
     is_in_directory: bool,
     sample: &mut Sample,
 ) -> Result<()> {
-    if let Reading::Rows { probe: read_footer, .. } = format.spec().reading {
-        read_footer(engine, &mut probe.entry, &options.wanted)?;
+    if let Reading::Rows = format.spec().reading {
+        parquet::probe(engine, &mut probe.entry, &options.wanted)?;
         probe.entry.layout.format = format as u8;
         return Ok(());
     }

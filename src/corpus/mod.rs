@@ -31,6 +31,7 @@ mod long_text;
 mod open;
 mod options;
 mod output_layout;
+mod parquet_schema;
 mod parse;
 mod remembered;
 mod required;

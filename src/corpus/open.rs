@@ -77,8 +77,7 @@ impl Corpus {
                 }
             } else {
                 lister.corpus.is_one_file = is_alone;
-                // As in pyarrow, one file by itself is not part of a dataset.
-                lister.corpus.options.wanted.folders = !is_alone;
+                lister.corpus.options.wanted.folders.are_ignored = is_alone;
                 let entry = Entry::stat(path)?;
                 lister.corpus.has_files |= !entry.is_unopened();
                 lister.add_file(entry, format_of_named(path, options)?, false)?;
@@ -164,6 +163,9 @@ impl Lister<'_> {
                  drop it, or give another --format",
                 listed.shown()
             )));
+        }
+        if format == Format::Parquet {
+            options.wanted.folders.note(listed.name());
         }
         let is_lines_by_default = format == Format::Lines && options.format.is_none();
         if !(self.choose)(&InputFile { is_lines_by_default, ..listed.as_input_file() })? {

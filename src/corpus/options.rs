@@ -248,6 +248,7 @@ impl Options {
                 .collect(),
             sampled: Vec::new(),
             surveyed: OnceLock::new(),
+            parquet: OnceLock::new(),
             select: self.wanted.select.iter().map(Field::new).collect(),
             added: self.wanted.added.as_ref().map(|(name, _)| name.clone()),
         }

@@ -1,14 +1,14 @@
 //! What the files of a corpus must have in common to be written as one.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::open::Corpus;
+use crate::io::Framing;
 use crate::io::format::{Format, Header};
-use crate::io::output::Content;
 use crate::io::output::records::{Layout, is_json};
-use crate::io::parquet::{ParquetFile, Template};
-use crate::io::{Entry, Framing};
+use crate::io::output::{Content, is_compressed};
+use crate::io::parquet::WriterPlan;
+use crate::mapreduce::Engine;
 use crate::{Error, Result};
 
 impl Corpus {
@@ -25,7 +25,7 @@ impl Corpus {
     }
 
     /// How the records are written to an output called `name`, or why they cannot be.
-    pub(super) fn output_layout(&self, name: Option<&Path>) -> Result<Layout> {
+    pub(super) fn output_layout(&self, engine: &Engine, name: Option<&Path>) -> Result<Layout> {
         if !self.options.wanted.whole {
             return Err(Error::invalid(
                 "to write a corpus's records, open it with Options::whole_records",
@@ -40,16 +40,21 @@ impl Corpus {
                 _ => Ok(Layout::Lines),
             };
         };
+        let is_named = named == Some(Content::Parquet) && !name.is_some_and(is_compressed);
+        if is_named || (!is_json(&first, name)? && first.format == Format::Parquet) {
+            let template = self.parquet_template(engine)?;
+            return Ok(Layout::Parquet(WriterPlan::new(
+                template,
+                engine.budget().cap(),
+                engine.threads(),
+            )));
+        }
         let (as_json, takes_any) = (is_json(&first, name)?, named == Some(Content::Json));
-        let (mut template, mut converts): (Option<Template>, _) = (None, false);
+        let mut converts = false;
         self.for_each_file(|entry| {
             let header = Header::of(entry);
             converts |= header.format != Format::Json || entry.framing() == Some(Framing::Json);
-            let difference = match first.difference(&header) {
-                _ if as_json && takes_any => None,
-                None if header.format == Format::Parquet => self.admit(entry, &mut template)?,
-                difference => difference,
-            };
+            let difference = first.difference(&header).filter(|_| !(as_json && takes_any));
             difference.map_or(Ok(()), |how| {
                 let (first, other) = (first.first_file.display(), entry.shown());
                 let why = format_args!(
@@ -65,23 +70,12 @@ impl Corpus {
                 .split('.')
                 .any(|it| matches!(it, "jsonl" | "ndjson"))
         };
-        Ok(match template {
-            Some(template) => Layout::Parquet(Arc::new(template)),
-            None if as_json => {
+        Ok(match as_json {
+            true => {
                 Layout::Json { converts, is_array: first.is_array && !name.is_some_and(is_lines) }
             }
-            None if first.bytes.is_empty() => Layout::Lines,
-            None => Layout::Table(first.bytes),
+            false if first.bytes.is_empty() => Layout::Lines,
+            false => Layout::Table(first.bytes),
         })
-    }
-
-    /// Makes `template` that of the first file, or says how a later file's schema differs from it.
-    fn admit(&self, entry: &Entry, template: &mut Option<Template>) -> Result<Option<String>> {
-        // The footer was afforded when the file was listed.
-        let file = entry.checked(|| {
-            ParquetFile::open(&self.files.disk, entry, self.options.wanted.folders, |_| Ok(()))
-        })?;
-        let how = template.get_or_insert_with(|| Template::new(&file)).admit(file.schema());
-        Ok(how.map(|how| format!("different schemas: {how}")))
     }
 }

@@ -6,7 +6,7 @@ use super::open::Corpus;
 use crate::Result;
 use crate::io::format::{Format, Parsed, Parser, Reading};
 use crate::io::{
-    At, BytesRead, Entry, Framer, Framing, Origin, Record, Sink, Unit, encoding, lines, packed,
+    At, BytesRead, Entry, Framer, Framing, Origin, Record, Sink, Unit, encoding, lines, parquet,
     whole_files, without_bom,
 };
 
@@ -25,7 +25,7 @@ fn parser_of(corpus: &Corpus, entry: &Entry) -> Option<Box<dyn Parser>> {
         Reading::Text { parser, .. } | Reading::Files { parser } => {
             Some(parser(entry, &corpus.options.wanted))
         }
-        Reading::Rows { .. } => None,
+        Reading::Rows => None,
     }
 }
 
@@ -129,21 +129,19 @@ fn unparsed_lines(chunk: &[u8], origin: &Origin, sink: &mut impl Sink) -> Result
     })
 }
 
-/// Delivers the rows of a binary format, of which the first has the number `first`.
+/// Delivers the rows of a Parquet file.
 pub(super) fn rows(
     corpus: &Corpus,
     mut chunk: &mut [u8],
     entry: &Entry,
     parser: &dyn Parser,
-    first: u64,
     sink: &mut impl Sink,
 ) -> Result<()> {
     let mut out = Delivery::new(corpus, entry, parser, sink);
-    for number in first.. {
-        match packed::take_row(&mut chunk) {
-            None => break,
-            Some(None) => out.oversized(At::Row(number))?,
-            Some(Some(row)) => out.record(parser, row, At::Row(number), number)?,
+    while let Some((number, row)) = parquet::take_row(&mut chunk) {
+        match row {
+            Some(row) => out.record(parser, row, At::Row(number), number)?,
+            None => out.oversized(At::Row(number))?,
         }
     }
     Ok(())

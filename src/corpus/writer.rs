@@ -44,7 +44,7 @@ pub struct RecordWriter<'a> {
 impl<'a> RecordWriter<'a> {
     /// Writes a file, in the format and with the compression that its name says.
     pub fn create(engine: &Engine, corpus: &Corpus, path: impl AsRef<Path>) -> Result<Self> {
-        let (path, layout) = (path.as_ref(), corpus.output_layout(Some(path.as_ref()))?);
+        let (path, layout) = (path.as_ref(), corpus.output_layout(engine, Some(path.as_ref()))?);
         let file = match layout {
             Layout::Parquet(_) => engine.create_raw(path)?,
             _ => engine.create(path)?,
@@ -65,7 +65,8 @@ impl<'a> RecordWriter<'a> {
             Some(suffix) => with_dot(suffix),
             None => corpus.first_file()?.as_ref().map(default_suffix).unwrap_or_default(),
         };
-        let layout = corpus.output_layout(Some(Path::new(&format!("part-00000{suffix}"))))?;
+        let layout =
+            corpus.output_layout(engine, Some(Path::new(&format!("part-00000{suffix}"))))?;
         Self::with(engine, layout, Target::parts(engine, dir, parts, &suffix)?)
     }
 
@@ -81,7 +82,7 @@ impl<'a> RecordWriter<'a> {
         if name.is_some_and(is_compressed) {
             return Err(Error::invalid("only a file that is named with -o is compressed"));
         }
-        Self::with(engine, corpus.output_layout(name)?, out.into())
+        Self::with(engine, corpus.output_layout(engine, name)?, out.into())
     }
 
     fn with(engine: &Engine, layout: Layout, target: Target<'a>) -> Result<Self> {
@@ -92,6 +93,13 @@ impl<'a> RecordWriter<'a> {
     /// What mappers and reducers turn records into this output's bytes with.
     pub fn encoder(&self) -> RecordEncoder {
         self.layout.encoder(self.engine.budget().cap())
+    }
+
+    /// Notes that the records will be sorted by these fields, each in reverse or not, for a format that can say so.
+    pub(crate) fn sorted_by<'k>(&mut self, keys: impl Iterator<Item = (&'k str, bool)>) {
+        if let Layout::Parquet(plan) = &mut self.layout {
+            plan.sort_by(keys);
+        }
     }
 
     /// Whether the output is text, and so fit for a terminal.
@@ -129,7 +137,7 @@ impl<'a> RecordWriter<'a> {
         mapper: impl Fn() -> Result<M> + Sync,
     ) -> Result<()> {
         let mut demand = self.target.demand();
-        demand.memory += self.layout.writer_memory(self.engine.budget().cap());
+        demand.memory += self.layout.writer_memory();
         let bytes = job.map_bytes(input, demand, mapper)?;
         self.fill(|target| bytes.write(target))
     }
@@ -137,21 +145,19 @@ impl<'a> RecordWriter<'a> {
     /// Has `write` write the records, and gives each file its header and footer.
     fn fill(self, write: impl FnOnce(Target<'_>) -> Result<()>) -> Result<()> {
         let Self { engine, layout, mut target, _memory } = self;
-        let (budget, scratch, cap) = (engine.budget(), engine.scratch(), engine.budget().cap());
-        let _writer = budget.reserve("the Parquet writer", layout.writer_memory(cap))?;
+        let (budget, scratch) = (engine.budget(), engine.scratch());
+        let _writer = budget.reserve("the Parquet writer", layout.writer_memory())?;
         match (target.dir(), layout) {
             // Without a header or a footer, a checkpoint can hand a file over without a copy.
             (_, Layout::Lines | Layout::Json { is_array: false, .. }) => write(target),
             (None, layout) => target.fill(|out| {
-                let mut file = RecordFile::start(out, &layout, scratch, cap)?;
+                let mut file = RecordFile::start(out, &layout, scratch)?;
                 write((&mut file).into())?;
                 file.finish().map(drop)
             }),
             (Some(dir), layout) => {
                 let scratch = scratch.clone();
-                dir.set_format(move |out| {
-                    Ok(Box::new(RecordFile::start(out, &layout, &scratch, cap)?))
-                });
+                dir.set_format(move |out| Ok(Box::new(RecordFile::start(out, &layout, &scratch)?)));
                 write(target)
             }
         }

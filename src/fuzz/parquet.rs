@@ -4,8 +4,10 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use crate::disk::{Disk, Scratch};
-use crate::io::parquet::{ParquetFile, Projection, Template, Writer, frame};
-use crate::io::{Batch, CHUNK_BYTES, Chunk, Entry, OversizeBuffer, packed};
+use crate::io::parquet::{
+    FolderColumns, ParquetFile, Projection, Unifier, Writer, WriterPlan, frame, take_row,
+};
+use crate::io::{Batch, CHUNK_BYTES, Chunk, Entry, OversizeBuffer};
 use crate::{Error, Result};
 
 /// The most memory that a file may ask for, and the largest row.
@@ -24,25 +26,33 @@ fn copy(bytes: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
     let mut named = tempfile::NamedTempFile::new()?;
     named.write_all(bytes)?;
     let afford = |bytes| if bytes <= 4 * ROOM { Ok(()) } else { Err(Error::memory("it", bytes)) };
-    let file = ParquetFile::open(&Disk::default(), &Entry::stat(named.path())?, false, afford)?;
-    let (schema, template) = (file.schema().clone(), Arc::new(Template::new(&file)));
+    let (entry, folders) = (Entry::stat(named.path())?, FolderColumns::default());
+    let file = ParquetFile::open(&Disk::default(), &entry, &folders, afford)?;
+    let (schema, mut unifier) = (file.schema().clone(), Unifier::default());
     let projection = Arc::new(Projection::new(&schema, None));
-    afford(file.memory(&projection)?)?;
+    afford(file.memory(&projection, &[])?)?;
+    // A schema unifies with itself.
+    unifier.admit(&file)?;
+    unifier.admit(&file)?.map_or(Ok(()), |why| Err(Error::invalid(why)))?;
+    let plan = WriterPlan::new(Arc::new(unifier.finish(None)?), 8 * ROOM, 1);
     let fields: Vec<_> = schema
         .names()
         .iter()
-        .filter_map(|name| schema.find(&format!("{name}.a"), |_, _| true))
+        .filter_map(|name| schema.find(&format!("{name}.a")).or(schema.find(name)))
         .collect();
 
-    let (mut rows, mut memory, oversize) =
-        (file.rows(projection.clone()), vec![0; 2 * CHUNK_BYTES], OversizeBuffer::new(ROOM)?);
+    let (mut rows, mut memory, oversize) = (
+        file.read(0, projection.clone(), Vec::new()),
+        vec![0; 2 * CHUNK_BYTES],
+        OversizeBuffer::new(ROOM)?,
+    );
     let mut batch = Batch::new(&mut memory, 2 * CHUNK_BYTES, &oversize);
-    batch.read(&mut |chunk: &mut Chunk<'_>| rows.read(chunk, false), true)?;
+    batch.read(&mut |chunk: &mut Chunk<'_>| Ok(rows.read(chunk, false)?.then_some(())), true)?;
     let scratch = Scratch::new(Disk::default(), &[std::env::temp_dir()], false);
-    let (mut json, mut writer) = (Vec::new(), Writer::new(Vec::new(), template, &scratch, ROOM)?);
+    let (mut json, mut writer) = (Vec::new(), Writer::new(Vec::new(), plan, &scratch)?);
     for (chunk, _) in &mut batch.chunks {
         let mut rest = &mut chunk[..];
-        while let Some(Some(row)) = packed::take_row(&mut rest).filter(|_| json.len() < ROOM) {
+        while let Some((_, Some(row))) = take_row(&mut rest).filter(|_| json.len() < ROOM) {
             projection.write_json(row, None, &mut json)?;
             fields
                 .iter()

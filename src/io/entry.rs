@@ -62,8 +62,8 @@ pub(crate) struct Layout {
 pub(crate) enum Unit {
     /// A stretch of its text.
     Framed(Framing),
-    /// A row that the format reads by itself.
-    Row,
+    /// A row of Parquet. The file's row groups make so many splits.
+    Rows { splits: u64 },
     /// All of it.
     File,
     /// It has none.
@@ -233,7 +233,7 @@ impl Entry {
             Unit::Framed(Framing::Fixed { size }) => (2, 0, 0, size as u64),
             Unit::Framed(Framing::Json) => (3, 0, 0, 0),
             Unit::Framed(Framing::Trec) => (4, 0, 0, 0),
-            Unit::Row => (5, 0, 0, 0),
+            Unit::Rows { splits } => (5, 0, 0, splits),
             Unit::File => (6, 0, 0, 0),
             Unit::Empty => (7, 0, 0, 0),
             Unit::Binary => (8, 0, 0, 0),
@@ -285,7 +285,7 @@ impl Entry {
             2 => Unit::Framed(Framing::Fixed { size: width as usize }),
             3 => Unit::Framed(Framing::Json),
             4 => Unit::Framed(Framing::Trec),
-            5 => Unit::Row,
+            5 => Unit::Rows { splits: width },
             6 => Unit::File,
             7 => Unit::Empty,
             8 => Unit::Binary,

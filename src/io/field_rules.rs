@@ -1,10 +1,11 @@
 //! What a corpus knows about its records' fields: their types, and which of them are written out.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::field::{Field, same_name};
 use super::format::Parser;
+use super::parquet::Template;
 use crate::value::{FieldType, Use, Value, shown};
 use crate::{Error, Result};
 
@@ -16,6 +17,8 @@ pub(crate) struct FieldRules {
     pub sampled: Vec<(Field, FieldType, Use)>,
     /// The types of all the tables' columns, going by all their rows, if an output has needed them.
     pub surveyed: OnceLock<BTreeMap<Vec<u8>, FieldType>>,
+    /// The schema of a Parquet output, once there is one.
+    pub parquet: OnceLock<Arc<Template>>,
     /// The fields that are written out, or none for all.
     pub select: Vec<Field>,
     /// The field that the job adds to each record.
@@ -27,6 +30,7 @@ pub(super) static NO_RULES: FieldRules = FieldRules {
     given: Vec::new(),
     sampled: Vec::new(),
     surveyed: OnceLock::new(),
+    parquet: OnceLock::new(),
     select: Vec::new(),
     added: None,
 };

@@ -135,11 +135,17 @@ impl Files {
 
     pub fn needs(&self) -> Needs {
         let source_bytes = self.decoder_bytes + Reader::MEMORY;
-        Needs { source_bytes, copies: 0, streams: self.listing.streams }
+        let Listing { streams, row_splits, .. } = self.listing;
+        Needs { source_bytes, copies: 0, streams, other_sources: row_splits }
+    }
+
+    /// The size of the largest record that the cap allows.
+    pub fn largest_record(&self) -> usize {
+        Share::RECORD.of(self.budget.cap())
     }
 
     /// The files of `split`. If its one file is cut by offset, the split's records start in the
-    /// range that comes too.
+    /// range that comes too. For Parquet, the range is of the file's own splits.
     pub fn split(&self, split: u64) -> Result<(Vec<Entry>, Option<Range<u64>>)> {
         self.listing.split(split)
     }
@@ -171,7 +177,7 @@ impl Files {
         #[cfg(feature = "jobs")]
         let bytes = super::encoding::decode(bytes, entry);
         let framing = entry.framing().unwrap_or(Framing::LINES);
-        let mut reader = Reader::new(bytes, name, framing, Share::RECORD.of(self.budget.cap()));
+        let mut reader = Reader::new(bytes, name, framing, self.largest_record());
         reader.skip_to(entry.layout.body)?;
         Ok(reader)
     }

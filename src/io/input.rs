@@ -74,6 +74,8 @@ pub struct Needs {
     /// How many splits are streams: of any length, and read with `source_bytes` of memory.
     /// Workers take turns with a stream, each reading many chunks ahead.
     pub streams: u64,
+    /// How many other splits are read with `source_bytes` of memory, each by one worker.
+    pub other_sources: u64,
 }
 
 /// The options that decide which documents a corpus finds in a file.

@@ -19,6 +19,8 @@ const SLACK: usize = 4 << 10;
 /// A group's entries take at most this many bytes, and one entry more.
 const GROUP_ENTRIES: usize = 32 << 10;
 
+const MANY_SPLITS: u64 = 8;
+
 /// A group's first split, and where its entries start and end.
 type Row = [u64; 3];
 
@@ -33,6 +35,8 @@ pub(super) struct Listing {
     pub splits: u64,
     /// The splits whose length is not known in advance.
     pub streams: u64,
+    /// The other splits that are Parquet's row groups.
+    pub row_splits: u64,
     memory: Reservation,
 }
 
@@ -54,11 +58,19 @@ impl Listing {
             step: step as u64,
             splits: 0,
             streams: 0,
+            row_splits: 0,
         })
     }
 
     pub fn push(&mut self, entry: &Entry) -> Result<()> {
-        if matches!(entry.layout.unit, Unit::Framed(_) | Unit::Row) {
+        if let Unit::Rows { splits } = entry.layout.unit {
+            self.end_group(1)?;
+            entry.pack(&mut self.gathered.entries);
+            // Workers get even shares of many splits. They take turns with a few, as with streams.
+            *(if splits < MANY_SPLITS { &mut self.streams } else { &mut self.row_splits }) +=
+                splits;
+            return self.end_group(splits);
+        } else if let Unit::Framed(_) = entry.layout.unit {
             self.end_group(1)?;
             entry.pack(&mut self.gathered.entries);
             let len = entry.seekable_body().map(|body| body.end - body.start);
@@ -124,7 +136,7 @@ impl Listing {
     }
 
     /// The files of `split`. If its one file is cut by offset, the split's records start in the
-    /// range that comes too.
+    /// range that comes too. For Parquet, the range is of the file's own splits.
     pub fn split(&self, split: u64) -> Result<(Vec<Entry>, Option<Range<u64>>)> {
         let (mut low, mut high, mut first_split) = (0, self.groups(), 0);
         while high - low > 1 {
@@ -136,6 +148,9 @@ impl Listing {
         }
         let entries = self.group(low)?;
         let range = entries.first().and_then(|entry| {
+            if let Unit::Rows { .. } = entry.layout.unit {
+                return Some(split - first_split..split - first_split + 1);
+            }
             let (body, step) = (entry.seekable_body()?, self.step(entry));
             let start = body.start + (split - first_split) * step;
             Some(start..body.end.min(start.saturating_add(step)))

@@ -95,14 +95,15 @@ impl MapPlan {
         workers: usize,
         borrows: bool,
     ) -> Option<Self> {
-        let Needs { source_bytes, copies, streams } = demand.needs;
+        let Needs { source_bytes, copies, streams, other_sources } = demand.needs;
         let largest_record = Share::RECORD.of(resources.cap);
         let run_list = Share::RUN_LIST.of(resources.cap);
         // Each worker has room for the copies of an ordinary chunk anyway.
         let oversize_copies = copies * largest_record.saturating_sub(LEAST_ROOM);
         let oversize =
             OversizeBuffer::memory(largest_record) + if borrows { 0 } else { oversize_copies };
-        let sources = source_bytes.checked_mul(streams.min(workers as u64) as usize)?;
+        let sources =
+            source_bytes.checked_mul((streams + other_sources).min(workers as u64) as usize)?;
         let each =
             resources.available.checked_sub((run_list + oversize).checked_add(sources)?)? / workers;
 
@@ -255,7 +256,7 @@ mod tests {
                     buffer_limit: usize::MAX,
                     fan_in_limit: 2,
                 };
-                let needs = Needs { source_bytes: 64 << 10, copies, streams };
+                let needs = Needs { source_bytes: 64 << 10, copies, streams, other_sources: 0 };
                 let demand = MapDemand {
                     needs,
                     splits: 1000,
@@ -292,7 +293,7 @@ mod tests {
             buffer_limit: usize::MAX,
             fan_in_limit: 2,
         };
-        let needs = Needs { source_bytes: 128 << 20, copies: 1, streams: 1 };
+        let needs = Needs { source_bytes: 128 << 20, copies: 1, streams: 1, other_sources: 0 };
         let demand = MapDemand {
             needs,
             splits: 1,

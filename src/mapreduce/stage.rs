@@ -59,10 +59,12 @@ impl Stage {
         let needs = input.needs();
         MapPlan::new(self.engine.resources(), self.demand(input)).map_err(|cap| {
             match needs.source_bytes as u64 {
-                bytes if needs.streams > 0 && bytes >= 1 << 20 => Error::memory(
-                    format_args!("an input that takes {} to decode", Size(bytes)),
-                    cap,
-                ),
+                bytes if needs.streams + needs.other_sources > 0 && bytes >= 1 << 20 => {
+                    Error::memory(
+                        format_args!("an input that takes {} to decode", Size(bytes)),
+                        cap,
+                    )
+                }
                 _ => Error::memory("this job", cap),
             }
         })

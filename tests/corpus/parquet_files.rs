@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use parquet::basic::Compression;
 use parquet::data_type::{ByteArray, ByteArrayType};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
@@ -44,9 +45,10 @@ fn ids_are_printed_as_users_see_them_or_refused() {
 }
 
 /// One row group of `texts`, in pages of about `page` bytes.
-fn written(texts: &[String], page: usize) -> Vec<u8> {
+fn written(texts: &[String], page: usize, compression: Compression) -> Vec<u8> {
     let schema = parse_message_type("message m { required binary text (UTF8); }").unwrap();
     let properties = WriterProperties::builder()
+        .set_compression(compression)
         .set_dictionary_enabled(false)
         .set_write_batch_size(1)
         .set_data_page_size_limit(page);
@@ -63,15 +65,22 @@ fn written(texts: &[String], page: usize) -> Vec<u8> {
 }
 
 #[test]
-fn a_row_group_may_exceed_the_cap_but_a_page_may_not() {
-    let texts: Vec<_> = (0..2000).map(|n| format!("{n:>10000}")).collect();
+fn a_row_group_may_exceed_the_cap_and_so_may_a_snappy_page_of_strings() {
+    let texts: Vec<_> = (0..2000)
+        .map(|n| format!("{n:>100}").repeat(if n % 500 < 2 { 7000 } else { 70 }))
+        .collect();
     let expected: Vec<_> =
         (0..).zip(&texts).map(|(n, text)| (format!("a.parquet#{n}"), text.clone())).collect();
     let files = Files::new();
-    files.add("a.parquet", written(&texts, 1 << 20));
-    assert!(read_within(16, files.root(), &Options::default()).unwrap().documents == expected);
+    let zstd = Compression::ZSTD(Default::default());
+    for (page, compression) in
+        [(1, zstd), (64, Compression::SNAPPY), (64, Compression::UNCOMPRESSED)]
+    {
+        files.add("a.parquet", written(&texts, page << 20, compression));
+        assert!(read_within(16, files.root(), &Options::default()).unwrap().documents == expected);
+    }
 
-    files.add("a.parquet", written(&texts, 64 << 20));
+    files.add("a.parquet", written(&texts, 64 << 20, zstd));
     let error = read_within(16, files.root(), &Options::default()).unwrap_err();
     assert_has(&error, &["a.parquet", "pages"]);
     let seen = read_within(cap_named(&error), files.root(), &Options::default()).unwrap();
@@ -81,7 +90,10 @@ fn a_row_group_may_exceed_the_cap_but_a_page_may_not() {
 #[test]
 fn an_oversized_row_is_refused_or_skipped() {
     let files = Files::new();
-    files.add("a.parquet", written(&["a".into(), "x".repeat(3 << 20), "b".into()], 1));
+    files.add(
+        "a.parquet",
+        written(&["a".into(), "x".repeat(3 << 20), "b".into()], 9 << 20, Compression::SNAPPY),
+    );
     assert_has(
         read_within(20, files.root(), &Options::default()).unwrap_err(),
         &["row 2", "--mem 25M"],

@@ -40,7 +40,6 @@ fn nested_rows_keep_their_schema_and_values() {
     let [before, after] =
         ["a.parquet", "b.parquet"].map(|it| open(&dir, it).metadata().file_metadata().clone());
     assert_eq!(before.schema().get_fields(), after.schema().get_fields());
-    assert_eq!(before.key_value_metadata(), after.key_value_metadata());
 
     dir.run("sort a.parquet --by id:r --partitions 6 -o parts");
     let parts = dir.parts("parts");
@@ -80,19 +79,15 @@ fn folders_and_pandas_index_become_columns() {
 }
 
 #[test]
-fn shards_must_have_one_schema() {
+fn shards_of_other_writers_and_columns_are_written_as_one() {
     let dir = with_fixtures(&[
         ("a.parquet", "parquet/pyarrow-zstd-plain.parquet"),
         ("b.parquet", "parquet/duckdb-snappy.parquet"),
         ("c.parquet", "parquet/types.parquet"),
     ]);
-    dir.run("shuffle a.parquet b.parquet -o both.parquet");
-    assert_eq!(rows(&dir, "both.parquet").len(), 2 * rows(&dir, "a.parquet").len());
-    dir.refuses(
-        "shuffle a.parquet c.parquet -o out.parquet",
-        &["a.parquet and c.parquet", "\"id\"", "\"unsigned\""],
-    );
-    for name in ["out.csv", "out.txt", "out.parquet.gz"] {
+    dir.run("shuffle a.parquet b.parquet c.parquet -o all.parquet");
+    assert_eq!(rows(&dir, "all.parquet").len(), 2 * rows(&dir, "a.parquet").len() + 1);
+    for name in ["out.txt", "out.parquet.gz"] {
         dir.refuses(&format!("shuffle a.parquet -o {name}"), &[name, "Parquet"]);
     }
 }

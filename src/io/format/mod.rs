@@ -10,7 +10,7 @@ mod headless;
 mod html;
 mod json;
 mod markup;
-mod parquet;
+pub(crate) mod parquet;
 mod parser;
 mod plain;
 mod registry;

@@ -3,17 +3,15 @@
 use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::parser::{Parser, Visit, VisitNamed};
-use super::spec::{Reading, Rows, Spec};
+use super::spec::{Reading, Spec};
 use super::wanted::{self, Wanted};
 use crate::disk::Disk;
-use crate::io::chunk::Chunk;
 use crate::io::entry::{Entry, Unit};
-use crate::io::field::{Field, LISTED, column_number, no_field, same_name};
+use crate::io::field::{Field, LISTED, no_field};
 use crate::io::host::Host;
-use crate::io::parquet::{self, ParquetFile, Projection, Schema};
+use crate::io::parquet::{self, Bound, LeafFilter, ParquetFile, Projection, RowSource, Schema};
 use crate::io::probe::afford;
 use crate::memory::Share;
 use crate::value::Value;
@@ -26,13 +24,14 @@ pub(super) const SPEC: Spec = Spec {
     starts: |head| head.starts_with(b"PAR1\x15"),
     has_fields: true,
     copies: 0,
-    reading: Reading::Rows { probe, open },
+    reading: Reading::Rows,
 };
 
-fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Result<()> {
+/// Reads a file's footer and page headers, and sets its layout and its memory.
+pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Result<()> {
     let name = entry.shown().to_string();
     let afford = |bytes, what| afford(host.budget(), bytes, format_args!("{name}: {what}"));
-    let file = ParquetFile::open(host.disk(), entry, wanted.folders, |bytes| {
+    let file = ParquetFile::open(host.disk(), entry, &wanted.folders, |bytes| {
         afford(bytes, "its Parquet footer")
     })?;
     let columns = Columns::choose(file.schema(), wanted).map_err(|why| Error::input(&name, why))?;
@@ -43,42 +42,39 @@ fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Result<()> {
     let is_list = |name: &&str| columns.known(name).flatten().is_some_and(|field| field.is_list);
     let is_copied = !wanted.keeps_records() && texts.iter().chain(&usual_texts).any(is_list);
     let copy = if is_copied { Share::RECORD.of(host.budget().cap()) } else { 0 };
-    let pages = file.memory(&columns.projection)?;
-    (entry.layout.unit, entry.memory) = (Unit::Row, pages + copy);
+    let pages = file.memory(&columns.rows.projection, &filters(&file, &wanted.bounds))?;
+    (entry.layout.unit, entry.memory) = (Unit::Rows { splits: file.splits() }, pages + copy);
     afford(pages, "holding its Parquet pages")
 }
 
-fn open(disk: &Disk, entry: &Entry, wanted: &Wanted) -> Result<Box<dyn Rows>> {
-    let file = ParquetFile::open(disk, entry, wanted.folders, |_| Ok(()))?;
+/// Opens a split of a file. Its rows may be at most `largest_row` bytes, and the job wants only
+/// those within its own `bound` too.
+pub(crate) fn open(
+    (disk, entry, split): (&Disk, &Entry, u64),
+    wanted: &Wanted,
+    bound: Option<&Bound>,
+    largest_row: usize,
+) -> Result<(parquet::Rows, Arc<dyn Parser>)> {
+    let file = ParquetFile::open(disk, entry, &wanted.folders, |_| Ok(()))?;
     let columns =
         Columns::choose(file.schema(), wanted).map_err(|why| Error::input(entry.shown(), why))?;
-    Ok(Box::new(Open { rows: file.rows(columns.projection.clone()), columns: Arc::new(columns) }))
+    let filters = filters(&file, bound.into_iter().chain(&wanted.bounds));
+    let rows = file.read(split, columns.rows.projection.clone(), filters);
+    Ok((rows, Arc::new(Columns { largest_text: largest_row, ..columns })))
 }
 
-struct Open {
-    rows: parquet::Rows,
-    columns: Arc<Columns>,
-}
-
-impl Rows for Open {
-    fn read(&mut self, chunk: &mut Chunk<'_>, skip_oversized: bool) -> Result<Option<u64>> {
-        self.columns.largest_text.store(chunk.largest_record(), Relaxed);
-        self.rows.read(chunk, skip_oversized)
-    }
-
-    fn parser(&self) -> Arc<dyn Parser> {
-        self.columns.clone()
-    }
+fn filters<'a>(file: &ParquetFile, bounds: impl IntoIterator<Item = &'a Bound>) -> Vec<LeafFilter> {
+    bounds.into_iter().filter_map(|bound| LeafFilter::new(file.schema(), bound)).collect()
 }
 
 /// The columns that a job reads of one file.
 struct Columns {
-    projection: Arc<Projection>,
+    rows: RowSource,
     /// The names that the job is known to ask for, and what each is in this file.
     known: Vec<(String, Option<parquet::Field>)>,
     is_whole: bool,
     /// A few bytes can be a long number, so a field's text is held to the size of a record.
-    largest_text: AtomicUsize,
+    largest_text: usize,
 }
 
 impl Columns {
@@ -103,8 +99,10 @@ impl Columns {
             return Err(wanted::no_text(&names));
         }
         let fields: Vec<_> = known.iter().filter_map(|(_, field)| field.clone()).collect();
-        let projection = Arc::new(Projection::new(schema, (!wanted.whole).then_some(&fields)));
-        Ok(Self { projection, known, is_whole: wanted.whole, largest_text: AtomicUsize::new(0) })
+        let is_whole = wanted.whole && wanted.select.is_empty();
+        let rows =
+            RowSource::new(Arc::new(Projection::new(schema, (!is_whole).then_some(&fields))));
+        Ok(Self { rows, known, is_whole, largest_text: 0 })
     }
 
     #[inline]
@@ -115,12 +113,10 @@ impl Columns {
     /// What `field` is in this file, if its column is read.
     #[inline]
     fn resolved(&self, field: &Field) -> Option<Cow<'_, parquet::Field>> {
-        let (schema, name) = (self.projection.schema(), field.name());
+        let (schema, name) = (self.rows.projection.schema(), field.name());
         match self.known(name) {
             Some(known) => known.map(Cow::Borrowed),
-            None if self.is_whole => (column_number(name).and_then(|number| schema.column(number)))
-                .or_else(|| schema.find(name, |a, b| same_name(a, b)))
-                .map(Cow::Owned),
+            None if self.is_whole => schema.find(name).map(Cow::Owned),
             None => None,
         }
     }
@@ -128,17 +124,17 @@ impl Columns {
 
 impl Parser for Columns {
     fn members<'a>(&'a self, row: &'a [u8], visit: VisitNamed<'_, 'a>) -> Result<()> {
-        self.projection.members(row, self.largest_text.load(Relaxed), visit)
+        self.rows.projection.members(row, self.largest_text, visit)
     }
 
     #[inline]
     fn find<'a>(&'a self, row: &'a [u8], field: &Field, visit: Visit<'_, 'a>) -> Result<bool> {
-        let limit = self.largest_text.load(Relaxed);
+        let limit = self.largest_text;
         match self.resolved(field) {
             Some(field) if field.is_list && !field.is_object => {
-                self.projection.values(row, &field, limit, visit).map(|()| true)
+                self.rows.projection.values(row, &field, limit, visit).map(|()| true)
             }
-            Some(field) => visit(self.projection.value(row, &field, limit)?).map(|()| false),
+            Some(field) => visit(self.rows.projection.value(row, &field, limit)?).map(|()| false),
             None => Ok(false),
         }
     }
@@ -146,7 +142,7 @@ impl Parser for Columns {
     #[inline]
     fn get<'a>(&'a self, row: &'a [u8], field: &Field) -> Result<Value<'a>> {
         let Some(field) = self.resolved(field) else { return Ok(Value::Missing) };
-        self.projection.value(row, &field, self.largest_text.load(Relaxed))
+        self.rows.projection.value(row, &field, self.largest_text)
     }
 
     fn may_have(&self, field: &Field) -> bool {
@@ -154,11 +150,15 @@ impl Parser for Columns {
     }
 
     fn names(&self, _: &[u8]) -> Vec<String> {
-        self.projection.schema().names().into_iter().take(LISTED + 1).collect()
+        self.rows.projection.schema().names().into_iter().take(LISTED + 1).collect()
+    }
+
+    fn parquet_rows(&self) -> Option<&RowSource> {
+        Some(&self.rows)
     }
 
     fn write_json(&self, row: &[u8], out: &mut dyn Write) -> Result<()> {
-        self.projection.write_json(row, None, out)
+        self.rows.projection.write_json(row, None, out)
     }
 }
 
@@ -168,6 +168,5 @@ fn resolve(
     names: &[String],
     name: &str,
 ) -> Result<Option<parquet::Field>, String> {
-    let column = wanted::find(names, name)?.and_then(|number| schema.column(number));
-    Ok(column.or_else(|| schema.find(name, |a, b| same_name(a, b))))
+    wanted::find(names, name).map(|_| schema.find(name))
 }

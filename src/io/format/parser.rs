@@ -4,6 +4,7 @@ use std::io::Write;
 
 use super::written::{Escaping, Written};
 use crate::io::field::{Field, LISTED, same_name};
+use crate::io::parquet::RowSource;
 use crate::value::{List, Value, write_string};
 use crate::{Error, Result};
 
@@ -103,6 +104,11 @@ pub(crate) trait Parser: Send + Sync {
 
     /// The id, if there is one, and the text, where there is nothing to choose or decode.
     fn document<'a>(&'a self, _raw: &'a [u8]) -> Option<(Option<&'a [u8]>, &'a [u8])> {
+        None
+    }
+
+    /// How its records become the rows of a Parquet output, if they are Parquet's.
+    fn parquet_rows(&self) -> Option<&RowSource> {
         None
     }
 

@@ -1,17 +1,11 @@
 //! What each format has to provide.
 
-use std::sync::Arc;
-
 use memchr::{memchr, memrchr2};
 
 use super::parser::Parser;
 use super::wanted::Wanted;
-use crate::Result;
-use crate::disk::Disk;
-use crate::io::chunk::Chunk;
 use crate::io::entry::{Entry, Layout};
 use crate::io::framing::{Framer, Framing, without_bom};
-use crate::io::host::Host;
 
 pub(crate) struct Spec {
     /// The name that `--format` takes.
@@ -36,21 +30,8 @@ pub(crate) enum Reading {
     Files { parser: NewParser },
     /// A file is text, which `layout` says how to cut into records.
     Text { layout: fn(&Head) -> Result<Layout, String>, parser: NewParser },
-    /// A file is binary, and read by the format itself. `probe` sets its layout and its memory.
-    Rows {
-        probe: fn(&dyn Host, &mut Entry, &Wanted) -> Result<()>,
-        open: fn(&Disk, &Entry, &Wanted) -> Result<Box<dyn Rows>>,
-    },
-}
-
-/// An open file of a binary format.
-pub(crate) trait Rows: Send {
-    /// Adds the next rows to `chunk`, and returns the number of the first. Each is a packed field,
-    /// and a byte that says whether it was left out for its size.
-    fn read(&mut self, chunk: &mut Chunk<'_>, skip_oversized: bool) -> Result<Option<u64>>;
-
-    /// Finds the fields of those rows. Its `parse` is not called.
-    fn parser(&self) -> Arc<dyn Parser>;
+    /// A file is Parquet's row groups.
+    Rows,
 }
 
 /// The start of a file's text.

@@ -1,6 +1,7 @@
 //! Which of a record's fields a job wants, and which of them are its id and its text.
 
 use crate::io::field::{column_number, list, no_field, same_name};
+use crate::io::parquet::{Bound, FolderColumns};
 
 /// The names of the id, best first.
 pub(crate) const ID_NAMES: [&str; 6] = ["id", "_id", "pid", "docid", "doc_id", "docno"];
@@ -28,8 +29,10 @@ pub(crate) struct Wanted {
     pub whole: bool,
     /// Whether blank lines are records.
     pub blanks: bool,
-    /// Whether folders such as `year=2001` are columns of the Parquet files in them.
-    pub folders: bool,
+    /// The columns that folders such as `year=2001` give the Parquet files in them.
+    pub folders: FolderColumns,
+    /// What every record that the job wants has. Parquet rows that fail one may be left unread.
+    pub bounds: Vec<Bound>,
     /// Whether the user has said that tables have no header.
     pub no_header: bool,
 }
@@ -48,7 +51,8 @@ impl Default for Wanted {
             text_is_optional: false,
             whole: false,
             blanks: false,
-            folders: true,
+            folders: FolderColumns::default(),
+            bounds: Vec::new(),
             no_header: false,
         }
     }

@@ -5,9 +5,10 @@ use std::io::Write;
 use std::sync::Arc;
 
 use super::field::{Field, Step};
-use super::row::{Entries, take_section};
+use super::row::{Entries, take_section, take_value};
 use super::scalar;
 use super::schema::{Leaf, Levels, Node, Repetition, Schema, Shape};
+use super::types::Logical;
 use crate::io::capped::Capped;
 use crate::memory::Share;
 use crate::size::Size;
@@ -54,8 +55,8 @@ impl Projection {
     /// The value of `field`. A list or an object is put into JSON of at most `limit` bytes.
     #[inline]
     pub fn value<'a>(&'a self, row: &'a [u8], field: &Field, limit: usize) -> Result<Value<'a>> {
-        match self.single(row, field) {
-            Some(mut entries) if !field.is_object => self.take(&mut entries),
+        match field.single {
+            Some(leaf) => self.single(row, leaf).ok_or_else(|| self.damaged()),
             _ => assembled(limit, |visit| self.walk(row, &field.leaves, &field.steps, visit)),
         }
     }
@@ -113,19 +114,32 @@ impl Projection {
         mut row: &'a [u8],
         mut wanted: &[usize],
     ) -> impl Iterator<Item = (usize, Entries<'a>)> {
-        let all =
-            self.numbers.iter().map_while(move |&number| Some((number, take_section(&mut row)?)));
+        let all = self.numbers.iter().map_while(move |&number| {
+            let leaf = &self.schema.leaves[number];
+            Some((number, Entries::new(leaf, take_section(leaf, &mut row)?)))
+        });
         all.filter(move |(number, _)| {
             wanted.first() == Some(number) && wanted.split_off_first().is_some()
         })
-        .map(|(number, section)| (number, Entries { leaf: &self.schema.leaves[number], section }))
     }
 
-    /// The entry of a field that is one leaf outside any list.
-    #[inline]
-    fn single<'a>(&'a self, row: &'a [u8], field: &Field) -> Option<Entries<'a>> {
-        let (_, entries) = self.sections(row, &field.leaves).next()?;
-        (field.leaves.len() == 1 && entries.leaf.levels.repetition == 0).then_some(entries)
+    /// The value of a leaf outside any list.
+    #[inline(always)]
+    fn single<'a>(&self, mut row: &'a [u8], wanted: usize) -> Option<Value<'a>> {
+        for &number in &self.numbers {
+            let leaf = &self.schema.leaves[number];
+            if number == wanted {
+                let is_null =
+                    leaf.levels.definition > 0 && *row.split_off_first()? < leaf.levels.definition;
+                return Some(if is_null {
+                    Value::Null
+                } else {
+                    scalar::value(leaf, take_value(leaf, &mut row)?)
+                });
+            }
+            take_section(leaf, &mut row)?;
+        }
+        None
     }
 
     fn walk<'a>(
@@ -212,6 +226,14 @@ impl Projection {
         visit: Visit<'_, 'a>,
     ) -> Result<()> {
         match (node.shape, steps) {
+            _ if node.logical == Logical::Variant => {
+                let why = format_args!(
+                    "the column {:?} is a variant, whose values are not read",
+                    node.name
+                );
+                Err(Error::input(self.schema.path.display(), why)
+                    .hint("write it as Parquet, or leave it out with --select"))
+            }
             (Shape::Leaf, _) => visit(Event::Value(self.take(&mut cursors[0].1)?)),
             (Shape::Wrapper, _) => self.node(&node.children[0], cursors, steps, visit),
             (_, [Step::Child(at), rest @ ..]) => {
@@ -230,9 +252,13 @@ impl Projection {
 
     #[inline]
     fn take<'a>(&self, entries: &mut Entries<'a>) -> Result<Value<'a>> {
-        let damaged = || Error::damaged(&self.schema.path, "its columns disagree about a row");
-        let (leaf, (_, value)) = (entries.leaf, entries.next().ok_or_else(damaged)?);
+        let (leaf, (_, value)) = (entries.leaf, entries.next().ok_or_else(|| self.damaged())?);
         Ok(value.map_or(Value::Null, |bytes| scalar::value(leaf, bytes)))
+    }
+
+    #[cold]
+    fn damaged(&self) -> Error {
+        Error::damaged(&self.schema.path, "its columns disagree about a row")
     }
 }
 

@@ -2,16 +2,16 @@
 //!
 //! A large page is decompressed while it is read, so that it is in memory once and not twice.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 
 use byteorder::{BigEndian, ReadBytesExt};
 
 use super::page::{Page, PageKind};
-use super::snappy;
+use super::snappy::SnappyDecoder;
 use crate::disk::File;
 use crate::{Error, Result};
 
-const UNCOMPRESSED: u8 = 0;
+pub(super) const UNCOMPRESSED: u8 = 0;
 pub(super) const SNAPPY: u8 = 1;
 pub(super) const GZIP: u8 = 2;
 pub(super) const BROTLI: u8 = 4;
@@ -25,26 +25,32 @@ const BUFFER: usize = 64 << 10;
 /// A decompressor's tables and buffers.
 const STATE: usize = 256 << 10;
 
-/// Decompresses the pages of all of a reader's columns, one at a time.
-#[derive(Default)]
-pub(super) struct Decompressor {
-    stored: Vec<u8>,
+/// A page on its way from the file to its plain bytes.
+pub(super) struct PageReader {
+    codec: u8,
+    /// How many of the first bytes the codec does not apply to.
+    levels: usize,
+    stored: StoredPage,
+    checksum: Option<u32>,
+    snappy: SnappyDecoder,
+    /// The plain bytes that are still to come.
+    pub left: usize,
 }
 
-impl Decompressor {
+impl PageReader {
     /// The memory that `page` takes while it is read, beside its plain bytes.
     pub fn memory(file: &File, codec: u8, page: &Page) -> Result<usize> {
-        let (codec, levels) = layout(codec, page);
+        let Self { codec, levels, .. } = Self::new(codec, page);
         let work = match codec {
             UNCOMPRESSED | GZIP | SNAPPY => 0,
-            ZSTD if page.stored_len - levels <= SMALL => 0,
+            ZSTD if page.stored_len - levels <= SMALL => page.stored_len,
             ZSTD => {
                 let mut head = [0; 6];
                 file.read_exact_at(&mut head, page.start + levels as u64)?;
                 // RFC 8878, 3.1.1.1: a frame of one segment is its own window.
                 let base = 1usize << (10 + (head[5] >> 3));
                 let window = base + base / 8 * usize::from(head[5] & 7);
-                STATE + page.plain_len.min(if head[4] & 0x20 == 0 { window } else { usize::MAX })
+                SMALL + page.plain_len.min(if head[4] & 0x20 == 0 { window } else { usize::MAX })
             }
             BROTLI => STATE + (2 * page.plain_len).min(16 << 20),
             LZ4_HADOOP | LZ4_RAW => page.stored_len,
@@ -54,25 +60,33 @@ impl Decompressor {
                 return Err(Error::input(file.path().display(), why));
             }
         };
-        Ok(STATE + page.stored_len.min(SMALL) + work)
+        Ok(STATE + work)
     }
 
-    /// Fills `plain`, which is as long as the header says, and checks any checksum.
-    pub fn read(&mut self, file: &File, codec: u8, page: &Page, plain: &mut [u8]) -> Result<()> {
-        let (codec, levels) = layout(codec, page);
+    pub fn new(codec: u8, page: &Page) -> Self {
+        let (codec, levels) = match page.kind {
+            PageKind::DataV2 { is_compressed: false, .. } => (UNCOMPRESSED, 0),
+            PageKind::DataV2 { repetition_len, definition_len, .. } => {
+                (codec, repetition_len + definition_len)
+            }
+            _ => (codec, 0),
+        };
         let hasher = page.checksum.map(|_| crc32fast::Hasher::new());
-        let mut stored = Stored { file, at: page.start, left: page.stored_len, hasher };
-        let (levels, values) = plain.split_at_mut(levels);
-        let done =
-            stored.read_exact(levels).and_then(|()| self.decompress(codec, &mut stored, values));
-        if self.stored.capacity() > SMALL {
-            self.stored = Vec::new();
-        }
-        if stored.hasher.is_some() {
-            io::copy(&mut stored, &mut io::sink())?;
-        }
-        if stored.hasher.map(crc32fast::Hasher::finalize) != page.checksum {
-            return Err(Error::damaged(file.path(), "a page fails its checksum"));
+        let stored = StoredPage { at: page.start, left: page.stored_len, hasher };
+        let snappy = SnappyDecoder::new(page.stored_len);
+        Self { codec, levels, stored, checksum: page.checksum, snappy, left: page.plain_len }
+    }
+
+    /// Fills `plain[start..]` with the next bytes, and checks any checksum after the last. Only a
+    /// page that is Snappy or not compressed can be read in more than one piece.
+    pub fn read(&mut self, file: &File, plain: &mut [u8], start: usize) -> Result<()> {
+        self.left -= plain.len() - start;
+        let done = self.decompress(file, plain, start);
+        if (self.left == 0 || done.is_err()) && self.checksum.is_some() {
+            io::copy(&mut StoredReader(file, &mut self.stored), &mut io::sink())?;
+            if self.stored.hasher.take().map(crc32fast::Hasher::finalize) != self.checksum {
+                return Err(Error::damaged(file.path(), "a page fails its checksum"));
+            }
         }
         done.map_err(|error| {
             error.downcast().unwrap_or_else(|error| {
@@ -81,43 +95,37 @@ impl Decompressor {
         })
     }
 
-    fn decompress(
-        &mut self,
-        codec: u8,
-        stored: &mut Stored<'_>,
-        plain: &mut [u8],
-    ) -> io::Result<()> {
-        let (is_small, wanted) = (stored.left <= SMALL, plain.len());
-        let len = match codec {
+    fn decompress(&mut self, file: &File, plain: &mut [u8], start: usize) -> io::Result<()> {
+        let (levels, stored_len) = (std::mem::take(&mut self.levels), self.stored.left);
+        let mut stored = StoredReader(file, &mut self.stored);
+        let short = || io::Error::other("its size is not its header's");
+        let (levels, plain) = plain.split_at_mut_checked(levels).ok_or_else(short)?;
+        stored.read_exact(levels)?;
+        let whole = |mut stored: StoredReader<'_>| {
+            let mut bytes = vec![0; stored.1.left];
+            stored.read_exact(&mut bytes).map(|()| bytes)
+        };
+        let len = match self.codec {
             // Some writers store no bytes at all for no values.
             _ if plain.is_empty() => 0,
-            UNCOMPRESSED => fill(stored, plain)?,
-            SNAPPY if is_small => {
-                snap::raw::Decoder::new().decompress(self.whole(stored)?, plain)?
-            }
-            SNAPPY => snappy::decompress(BufReader::with_capacity(BUFFER, stored), plain)?,
+            UNCOMPRESSED => return stored.read_exact(&mut plain[start..]),
+            SNAPPY => return self.snappy.decode(&mut stored, plain, start, self.left == 0),
             GZIP => fill(flate2::read::MultiGzDecoder::new(stored), plain)?,
             BROTLI => fill(brotli_decompressor::Decompressor::new(stored, BUFFER), plain)?,
-            ZSTD if is_small => zstd::bulk::decompress_to_buffer(self.whole(stored)?, plain)?,
+            ZSTD if stored_len - levels.len() <= SMALL => {
+                zstd::bulk::decompress_to_buffer(&whole(stored)?, plain)?
+            }
             ZSTD => fill(zstd::Decoder::new(stored)?, plain)?,
-            _ => {
-                let stored = self.whole(stored)?;
+            codec => {
+                let stored = whole(stored)?;
                 // Under Hadoop's number, some writers put a bare block.
-                match (codec == LZ4_HADOOP).then(|| hadoop_lz4(stored, plain)).flatten() {
+                match (codec == LZ4_HADOOP).then(|| hadoop_lz4(&stored, plain)).flatten() {
                     Some(len) => len,
-                    None => lz4_flex::decompress_into(stored, plain).map_err(io::Error::other)?,
+                    None => lz4_flex::decompress_into(&stored, plain).map_err(io::Error::other)?,
                 }
             }
         };
-        (len == wanted)
-            .then_some(())
-            .ok_or_else(|| io::Error::other("its size is not its header's"))
-    }
-
-    fn whole(&mut self, stored: &mut Stored<'_>) -> io::Result<&[u8]> {
-        let bytes = resize(&mut self.stored, stored.left);
-        stored.read_exact(bytes)?;
-        Ok(bytes)
+        (len == plain.len()).then_some(()).ok_or_else(short)
     }
 }
 
@@ -129,17 +137,6 @@ pub(super) fn resize(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
     }
     buffer.resize(len, 0);
     buffer
-}
-
-/// The codec that applies to a page, and how many of its first bytes it does not apply to.
-fn layout(codec: u8, page: &Page) -> (u8, usize) {
-    match page.kind {
-        PageKind::DataV2 { is_compressed: false, .. } => (UNCOMPRESSED, 0),
-        PageKind::DataV2 { repetition_len, definition_len, .. } => {
-            (codec, repetition_len + definition_len)
-        }
-        _ => (codec, 0),
-    }
 }
 
 /// Fills `plain`, and returns its length, or more if the reader has more.
@@ -160,20 +157,22 @@ fn hadoop_lz4(mut stored: &[u8], plain: &mut [u8]) -> Option<usize> {
     Some(end)
 }
 
-/// A page's bytes in the file.
-struct Stored<'a> {
-    file: &'a File,
+/// The bytes of a page that are still to be read from the file.
+struct StoredPage {
     at: u64,
     left: usize,
     hasher: Option<crc32fast::Hasher>,
 }
 
-impl Read for Stored<'_> {
+struct StoredReader<'a>(&'a File, &'a mut StoredPage);
+
+impl Read for StoredReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = buffer.len().min(self.left);
-        self.file.read_exact_at(&mut buffer[..len], self.at)?;
-        self.hasher.iter_mut().for_each(|hasher| hasher.update(&buffer[..len]));
-        (self.at, self.left) = (self.at + len as u64, self.left - len);
+        let Self(file, page) = self;
+        let len = buffer.len().min(page.left);
+        file.read_exact_at(&mut buffer[..len], page.at)?;
+        page.hasher.iter_mut().for_each(|hasher| hasher.update(&buffer[..len]));
+        (page.at, page.left) = (page.at + len as u64, page.left - len);
         Ok(len)
     }
 }

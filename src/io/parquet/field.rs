@@ -1,6 +1,8 @@
 //! Finding a field in a schema by its dotted name.
 
 use super::schema::{Node, Repetition, Schema, Shape};
+use crate::io::field::{column_number, same_name};
+use crate::{Error, Result};
 
 /// A column, or a part of one, in the schema that it was found in.
 #[derive(Clone, Debug, PartialEq)]
@@ -9,6 +11,8 @@ pub(crate) struct Field {
     pub(super) steps: Vec<Step>,
     /// The leaves that hold it, and the keys of the maps on the way, in order.
     pub(super) leaves: Vec<usize>,
+    /// Its leaf, if it is just one outside any list or map.
+    pub(super) single: Option<usize>,
     /// Whether it is a list, or lies in one.
     pub is_list: bool,
     /// Whether its values are structs or maps.
@@ -31,8 +35,36 @@ impl Schema {
         names
     }
 
-    /// The field that has this `number` among the [`names`](Self::names), from 0.
-    pub fn column(&self, number: usize) -> Option<Field> {
+    /// The field called `name`, or with that number among the [`names`](Self::names). It may be a
+    /// leaf, a struct, a list or a map's entry. One with exactly that name wins over similar ones.
+    pub fn find(&self, name: &str) -> Option<Field> {
+        let similar = || find(&self.root, Some(name), &|a, b| same_name(a, b));
+        let named = || find(&self.root, Some(name), &|a, b| a == b).or_else(similar);
+        column_number(name)
+            .and_then(|number| self.column(number))
+            .or_else(named)
+            .map(|steps| self.field(steps))
+    }
+
+    /// The node of a field that is to be a column of an output, and the group that it is in.
+    pub(super) fn selected(&self, name: &str) -> Result<Option<(&Node, &Node)>> {
+        let Some(field) = self.find(name) else { return Ok(None) };
+        let found =
+            field.steps.iter().try_fold((&self.root, &self.root), |(node, _), step| match step {
+                Step::Child(at) if node.shape == Shape::Struct && node.levels.repetition == 0 => {
+                    Some((&node.children[*at], node))
+                }
+                _ => None,
+            });
+        let why = || {
+            format!("{name:?} lies in a list or a map, so it cannot be a Parquet column by itself")
+        };
+        found
+            .map(Some)
+            .ok_or_else(|| Error::invalid(why()).hint("name the whole column, or write .jsonl"))
+    }
+
+    fn column(&self, number: usize) -> Option<Vec<Step>> {
         let (mut steps, mut at) = (None, 0);
         columns(&self.root, &mut Vec::new(), &mut |path| {
             if at == number {
@@ -40,14 +72,7 @@ impl Schema {
             }
             at += 1;
         });
-        steps.map(|steps| self.field(steps))
-    }
-
-    /// The field called `name`: a leaf, a struct, a list or a map's entry. Unless one has exactly
-    /// that name, the first whose parts are the `same` as the name's is taken.
-    pub fn find(&self, name: &str, same: impl Fn(&str, &str) -> bool) -> Option<Field> {
-        let exact = find(&self.root, Some(name), &|a, b| a == b);
-        exact.or_else(|| find(&self.root, Some(name), &same)).map(|steps| self.field(steps))
+        steps
     }
 
     fn field(&self, steps: Vec<Step>) -> Field {
@@ -70,7 +95,9 @@ impl Schema {
             };
         }
         leaves.extend(node.leaves.clone());
-        Field { steps, leaves, is_list, is_object: node.shape != Shape::Leaf }
+        let single =
+            (node.shape == Shape::Leaf && node.levels.repetition == 0).then_some(node.leaves.start);
+        Field { steps, leaves, single, is_list, is_object: node.shape != Shape::Leaf }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The headers of a column chunk's pages.
 
 use super::footer::ColumnChunk;
-use super::thrift::Value;
+use super::thrift::Thrift;
 use crate::disk::File;
 use crate::{Error, Result};
 
@@ -46,7 +46,7 @@ pub(super) struct Pages {
 }
 
 impl Pages {
-    pub fn new(chunk: ColumnChunk, file_size: u64) -> Self {
+    pub fn new(chunk: ColumnChunk<'_>, file_size: u64) -> Self {
         Self { next: chunk.start, entries_left: chunk.entries, file_size }
     }
 
@@ -74,7 +74,7 @@ impl Pages {
         loop {
             let mut bytes = vec![0; len];
             file.read_exact_at(&mut bytes, self.next)?;
-            let header = Value::structure(&bytes);
+            let header = Thrift::structure(&bytes);
             match header.raw() {
                 Some(raw) => {
                     return parse(header, self.next + raw.len() as u64).ok_or_else(malformed);
@@ -86,8 +86,8 @@ impl Pages {
     }
 }
 
-fn parse(header: Value<'_>, start: u64) -> Option<Page> {
-    let len = |of: Value<'_>, id| of.int::<i32>(id)?.try_into().ok();
+fn parse(header: Thrift<'_>, start: u64) -> Option<Page> {
+    let len = |of: Thrift<'_>, id| of.int::<i32>(id)?.try_into().ok();
     let (plain_len, stored_len): (usize, usize) = (len(header, 2)?, len(header, 3)?);
     let (kind, entries, encoding) = match header.int(1)? {
         0 => {

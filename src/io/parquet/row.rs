@@ -1,57 +1,118 @@
 //! A row as bytes: for each of its leaves, the levels and values that the file has for it.
 //!
 //! ```text
-//! frame   = length:u32 row                 as the writer takes it
-//! row     = (length:u32 entry+)*           one section for each leaf
-//! entry   = [repetition:u8] [definition:u8] [value]
-//! value   = PLAIN bytes, or a varint length and the bytes of a string
+//! row     = section*                              one for each leaf
+//! section = [definition:u8] [value]               for a leaf outside any list
+//!         | length:u32 run+                       for a leaf inside one
+//! run     = repetition:u8 definition:u8 count:u8 value*
+//! value   = its PLAIN encoding, with one byte for a boolean
 //! ```
 //!
-//! A level is left out where the leaf has none, and the value where it is null.
+//! A required leaf has no definition level, and a null has no value. A run is `count` entries with
+//! the same levels, so a list of numbers is read and written in a few copies.
 
 use super::schema::{Leaf, Levels};
 use crate::Result;
-use crate::codec::varint;
 use crate::io::chunk::Chunk;
 
 /// The most bytes in a row, under any cap.
 pub(super) const LARGEST_ROW: usize = 1 << 30;
 
-/// The bytes that go before `row` to frame it.
+/// The most entries in a run.
+pub(super) const LONGEST_RUN: usize = u8::MAX as usize;
+
+/// In a chunk, a row follows its number and its length.
+const ROW_HEADER: usize = 12;
+
+/// The length that stands for a row that was left out for its size.
+const OVERSIZED: u32 = u32::MAX;
+
+/// The length that goes before `row` when it is handed to a writer.
 pub(crate) fn frame(row: &[u8]) -> [u8; 4] {
     (row.len() as u32).to_le_bytes()
 }
 
-/// Takes a row's next section, or a stream's next row, if all of it is there.
+/// Takes a length and that many bytes.
 #[inline]
-pub(super) fn take_section<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+pub(super) fn take_framed<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let (len, rest) = bytes.split_first_chunk()?;
-    let section;
-    (section, *bytes) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
-    Some(section)
+    let framed;
+    (framed, *bytes) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
+    Some(framed)
+}
+
+/// Takes a chunk's next row and its number. The row is `None` if it was left out for its size.
+#[inline]
+pub(crate) fn take_row<'a>(chunk: &mut &'a mut [u8]) -> Option<(u64, Option<&'a mut [u8]>)> {
+    let (number, len) = chunk.split_off_mut(..ROW_HEADER)?.split_first_chunk()?;
+    let len = u32::from_le_bytes(len.try_into().ok()?);
+    let row = if len == OVERSIZED { None } else { chunk.split_off_mut(..len as usize) };
+    Some((u64::from_le_bytes(*number), row))
+}
+
+/// Takes one value of `leaf`, without the length of a string.
+#[inline]
+pub(super) fn take_value<'a>(leaf: &Leaf, bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    match leaf.physical.width() {
+        Some(width) => bytes.split_off(..width),
+        None => take_framed(bytes),
+    }
+}
+
+/// Takes the section of `leaf` from a row, without any length.
+#[inline]
+pub(super) fn take_section<'a>(leaf: &Leaf, row: &mut &'a [u8]) -> Option<&'a [u8]> {
+    if leaf.levels.repetition > 0 {
+        return take_framed(row);
+    }
+    let all = *row;
+    take_run(leaf, row).map(|_| &all[..all.len() - row.len()])
+}
+
+/// Takes the levels and the count of a run. A leaf outside any list has one run of one entry.
+#[inline]
+fn take_levels(leaf: &Leaf, bytes: &mut &[u8]) -> Option<(Levels, usize)> {
+    if leaf.levels.repetition > 0 {
+        let &[repetition, definition, count] = bytes.split_off(..3)? else { return None };
+        return Some((Levels { repetition, definition }, count.into()));
+    }
+    let definition = if leaf.levels.definition > 0 { *bytes.split_off_first()? } else { 0 };
+    Some((Levels { repetition: 0, definition }, 1))
+}
+
+/// Takes a run: its levels, its count, and all its values.
+#[inline]
+pub(super) fn take_run<'a>(leaf: &Leaf, bytes: &mut &'a [u8]) -> Option<(Levels, usize, &'a [u8])> {
+    let (levels, count) = take_levels(leaf, bytes)?;
+    let all = *bytes;
+    match leaf.physical.width() {
+        _ if levels.definition < leaf.levels.definition => {}
+        Some(width) => *bytes = bytes.get(count * width..)?,
+        None => (0..count).try_for_each(|_| take_framed(bytes).map(drop))?,
+    }
+    Some((levels, count, &all[..all.len() - bytes.len()]))
 }
 
 /// The entries of one section, each with its value unless that is null.
 #[derive(Clone)]
 pub(super) struct Entries<'a> {
     pub leaf: &'a Leaf,
-    pub section: &'a [u8],
+    section: &'a [u8],
+    /// The levels of the current run, and how many of its entries are left.
+    run: (Levels, usize),
 }
 
-impl Entries<'_> {
+impl<'a> Entries<'a> {
+    #[inline]
+    pub fn new(leaf: &'a Leaf, mut section: &'a [u8]) -> Self {
+        let run = take_levels(leaf, &mut section).unwrap_or_default();
+        Self { leaf, section, run }
+    }
+
     /// The levels of the next entry.
     #[inline]
     pub fn peek(&self) -> Option<Levels> {
-        self.clone().levels()
-    }
-
-    #[inline]
-    fn levels(&mut self) -> Option<Levels> {
-        self.section.first()?;
-        let mut level =
-            |most| if most > 0 { self.section.split_off_first().copied() } else { Some(0) };
-        let Levels { repetition, definition } = self.leaf.levels;
-        Some(Levels { repetition: level(repetition)?, definition: level(definition)? })
+        (self.run.1 > 0).then_some(self.run.0)
     }
 }
 
@@ -60,92 +121,124 @@ impl<'a> Iterator for Entries<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let levels = self.levels()?;
-        let value = match self.leaf.physical.width() {
-            _ if levels.definition < self.leaf.levels.definition => None,
-            Some(width) => Some(self.section.split_off(..width)?),
-            None => Some(varint::take_bytes(&mut self.section)?),
-        };
+        let levels = self.peek()?;
+        let is_null = levels.definition < self.leaf.levels.definition;
+        let value = if is_null { None } else { Some(take_value(self.leaf, &mut self.section)?) };
+        self.run.1 -= 1;
+        if self.run.1 == 0 && !self.section.is_empty() {
+            self.run = take_levels(self.leaf, &mut self.section)?;
+        }
         Some((levels, value))
     }
 }
 
-/// Adds one row to a chunk. Past the size that a record may have, it only measures.
+/// Adds rows to a chunk. Past the size that a record may have, it only measures a row.
+///
+/// Short values are gathered in `stage` first, where each can be moved in one instruction.
 pub(super) struct RowBuilder<'a, 'c> {
     chunk: &'a mut Chunk<'c>,
+    stage: [u8; STAGE + SHORT],
+    staged: usize,
+    /// The bytes before the staged ones, with those that were only measured.
+    flushed: usize,
+    /// Where the current row starts, and the most bytes that it may have.
     start: usize,
-    /// The bytes so far, and the most that there may be.
-    len: usize,
     limit: usize,
     /// The size at which measuring is given up.
     give_up: usize,
 }
 
+const STAGE: usize = 4 << 10;
+const SHORT: usize = 32;
+
 impl<'a, 'c> RowBuilder<'a, 'c> {
     /// With `read_all`, even a row of any size is read to its end, so that the next can be.
-    #[inline]
     pub fn new(chunk: &'a mut Chunk<'c>, read_all: bool) -> Self {
-        let (start, limit) = (chunk.len(), chunk.largest_record().min(LARGEST_ROW));
+        let (flushed, limit) = (chunk.len(), chunk.largest_record().min(LARGEST_ROW));
         let give_up = if read_all { usize::MAX } else { LARGEST_ROW };
-        Self { chunk, start, len: 0, limit, give_up }
+        Self { chunk, stage: [0; STAGE + SHORT], staged: 0, flushed, start: 0, limit, give_up }
     }
 
-    /// Whether more entries are wanted.
+    /// The bytes so far.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.flushed + self.staged
+    }
+
+    /// Whether more of the row is wanted.
     #[inline]
     pub fn is_open(&self) -> bool {
-        self.len <= self.give_up
-    }
-
-    /// Adds a section of whatever entries `fill` adds.
-    #[inline]
-    pub fn section(&mut self, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let at = self.len;
-        self.push(&[0; 4], &[])?;
-        fill(self).map(|()| self.set_length(at))
+        self.len() - self.start <= self.give_up
     }
 
     #[inline]
-    pub fn entry(&mut self, leaf: &Leaf, levels: Levels, value: Option<&[u8]>) -> Result<()> {
-        let (mut head, mut len) = ([0; 2 + varint::MAX_LEN], 0);
-        for (level, most) in [
-            (levels.repetition, leaf.levels.repetition),
-            (levels.definition, leaf.levels.definition),
-        ] {
-            head[len] = level;
-            len += usize::from(most > 0);
-        }
-        if let (Some(string), None) = (value, leaf.physical.width()) {
-            len = varint::put(&mut head, len, string.len() as u64);
-        }
-        self.push(&head[..len], value.unwrap_or_default())
+    pub fn start_row(&mut self, number: u64) -> Result<()> {
+        self.start = self.len() + ROW_HEADER;
+        self.put(number.to_le_bytes())?;
+        self.put([0; 4])
     }
 
     /// Ends the row. If it is too large, it is taken out again, and its size is returned.
     #[inline]
-    pub fn finish(self) -> Option<usize> {
-        (self.len > self.limit).then(|| {
+    pub fn end_row(&mut self) -> Option<usize> {
+        let len = self.len() - self.start;
+        if len > self.limit {
             self.chunk.keep(0..self.start);
-            self.len
-        })
+            (self.flushed, self.staged) = (self.start, 0);
+        }
+        self.set_length(self.start, if len > self.limit { OVERSIZED } else { len as u32 });
+        (len > self.limit).then_some(len)
     }
 
+    /// Sets the four bytes that end at `end`.
     #[inline]
-    fn push(&mut self, head: &[u8], tail: &[u8]) -> Result<()> {
-        self.len += head.len() + tail.len();
-        if self.len <= self.limit {
-            let room = self.chunk.grow(head.len() + tail.len())?.split_at_mut(head.len());
-            room.0.copy_from_slice(head);
-            room.1.copy_from_slice(tail);
+    pub fn set_length(&mut self, end: usize, len: u32) {
+        let room = match (end - 4).checked_sub(self.flushed) {
+            Some(at) => self.stage.get_mut(at..at + 4),
+            None => self.chunk.get_mut(end - 4..end),
+        };
+        room.into_iter().for_each(|room| room.copy_from_slice(&len.to_le_bytes()));
+    }
+
+    #[inline(always)]
+    pub fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Result<()> {
+        self.put_start(&bytes, N)
+    }
+
+    /// Adds the first `len` bytes of `bytes`. It is fastest if more bytes follow them.
+    #[inline(always)]
+    pub fn extend(&mut self, bytes: &[u8], len: usize) -> Result<()> {
+        match bytes.first_chunk::<SHORT>() {
+            Some(short) if len <= SHORT => self.put_start(short, len),
+            _ => self.extend_long(&bytes[..len]),
         }
+    }
+
+    #[inline(always)]
+    fn put_start<const N: usize>(&mut self, bytes: &[u8; N], len: usize) -> Result<()> {
+        if self.staged > STAGE {
+            self.flush()?;
+        }
+        self.stage[self.staged..][..N].copy_from_slice(bytes);
+        self.staged += len;
         Ok(())
     }
 
-    /// Sets the length at `at` to the number of bytes that follow it.
-    #[inline]
-    fn set_length(&mut self, at: usize) {
-        if self.len <= self.limit {
-            let len = (self.len - at - 4) as u32;
-            self.chunk[self.start + at..][..4].copy_from_slice(&len.to_le_bytes());
+    fn extend_long(&mut self, bytes: &[u8]) -> Result<()> {
+        if bytes.len() <= 256 && self.staged + bytes.len() <= STAGE {
+            self.stage[self.staged..][..bytes.len()].copy_from_slice(bytes);
+            self.staged += bytes.len();
+            return Ok(());
         }
+        self.flush()?;
+        self.flushed += bytes.len();
+        if self.flushed <= self.start + self.limit { self.chunk.push(bytes) } else { Ok(()) }
+    }
+
+    /// Moves the staged bytes to the chunk. It must follow the last row.
+    pub fn flush(&mut self) -> Result<()> {
+        let staged = &self.stage[..std::mem::take(&mut self.staged)];
+        self.flushed += staged.len();
+        if self.flushed <= self.start + self.limit { self.chunk.push(staged) } else { Ok(()) }
     }
 }

@@ -1,7 +1,7 @@
 //! What one value of a leaf stands for.
 
-use super::implied::folder_number;
-use super::schema::{Leaf, Logical, Origin, Physical};
+use super::schema::Leaf;
+use super::types::{Logical, Physical};
 use crate::value::Value;
 
 /// Decimals of more bytes than this, which is twice the widest in use, are taken as bytes.
@@ -10,35 +10,45 @@ const NANOS_IN_DAY: i128 = 86_400_000_000_000;
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;
 
 /// The value that a row holds as these `bytes` of `leaf`.
-#[inline]
+#[inline(always)]
 pub(super) fn value<'a>(leaf: &Leaf, bytes: &'a [u8]) -> Value<'a> {
     use {Logical::*, Physical::*};
-    let nanos = |digits: u8| i128::from(signed(bytes)) * 10i128.pow(9 - u32::from(digits.min(9)));
+    match (leaf.physical, leaf.logical) {
+        (Int32 | Int64, Integer { signed: true, .. }) => Value::Integer(signed(bytes).into()),
+        (Double, _) => Value::Float(f64::from_bits(signed(bytes) as u64)),
+        (Bytes, Text) => Value::Text(bytes.into()),
+        (Int64, Timestamp { digits, utc }) => {
+            Value::Instant { nanos: nanos(bytes, digits), digits, is_utc: utc }
+        }
+        _ => rarer_value(leaf, bytes),
+    }
+}
+
+fn rarer_value<'a>(leaf: &Leaf, bytes: &'a [u8]) -> Value<'a> {
+    use {Logical::*, Physical::*};
     match (leaf.physical, leaf.logical) {
         (Boolean, _) => Value::Bool(bytes != [0]),
         (Float, _) => Value::Float32(f32::from_bits(signed(bytes) as u32)),
-        (Double, _) => Value::Float(f64::from_bits(signed(bytes) as u64)),
         (Int96, _) => {
             let days = i128::from(signed(&bytes[8..])) - JULIAN_DAY_OF_1970;
             let nanos = days * NANOS_IN_DAY + i128::from(signed(&bytes[..8]));
+            // Spark counts microseconds in 64 bits from Julian day 0, which wraps after the year 287,000.
+            let nanos = i128::from(nanos.div_euclid(1000) as i64) * 1000 + nanos.rem_euclid(1000);
             Value::Instant { nanos, digits: 9, is_utc: false }
         }
         (Int32 | Int64, Date) => Value::Date(signed(bytes)),
         (Int32 | Int64, Time { digits }) => {
-            Value::TimeOfDay { nanos: nanos(digits) as i64, digits }
+            Value::TimeOfDay { nanos: nanos(bytes, digits) as i64, digits }
         }
-        (Int32 | Int64, Timestamp { digits, utc }) => {
-            Value::Instant { nanos: nanos(digits), digits, is_utc: utc }
+        (Int64, Duration { digits }) => {
+            Value::Duration { months: 0, days: 0, nanos: nanos(bytes, digits) }
         }
-        (Int32 | Int64, Decimal { scale }) => decimal(&signed(bytes).to_string(), scale),
-        (Int32, Unsigned) => Value::Integer((signed(bytes) as u32).into()),
-        (Int64, Unsigned) => Value::Integer((signed(bytes) as u64).into()),
+        (Int32 | Int64, Decimal { scale, .. }) => decimal(&signed(bytes).to_string(), scale),
+        (Int32, Integer { .. }) => Value::Integer((signed(bytes) as u32).into()),
+        (Int64, Integer { .. }) => Value::Integer((signed(bytes) as u64).into()),
         (Int32 | Int64, _) => Value::Integer(signed(bytes).into()),
-        (_, Text) => match matches!(leaf.origin, Origin::Folder(_)).then(|| folder_number(bytes)) {
-            Some(Some(number)) => Value::Integer(number.into()),
-            _ => Value::Text(bytes.into()),
-        },
-        (_, Decimal { scale }) if bytes.len() <= WIDEST_DECIMAL => {
+        (_, Text) => Value::Text(bytes.into()),
+        (_, Decimal { scale, .. }) if bytes.len() <= WIDEST_DECIMAL => {
             decimal(&num_bigint::BigInt::from_signed_bytes_be(bytes).to_string(), scale)
         }
         (_, Float16) if let Ok(bits) = bytes.try_into() => {
@@ -56,6 +66,12 @@ pub(super) fn value<'a>(leaf: &Leaf, bytes: &'a [u8]) -> Value<'a> {
         }
         _ => Value::Bytes(bytes.into()),
     }
+}
+
+/// The nanoseconds in a count of ticks, of which a second has 10^`digits`.
+#[inline]
+fn nanos(ticks: &[u8], digits: u8) -> i128 {
+    i128::from(signed(ticks)) * [1_000_000_000, 1_000_000, 1000, 1][usize::from(digits / 3 % 4)]
 }
 
 /// A little-endian integer of four or eight bytes.

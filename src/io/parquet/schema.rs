@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::thrift::Value;
+use super::thrift::Thrift;
+use super::types::{Annotation, ArrowType, Logical, Physical};
 use crate::{Error, Result};
 
 /// The most groups and leaves in a schema, and how deep they may nest.
 pub(super) const MOST_NODES: usize = 1 << 16;
-const DEEPEST: usize = 100;
+pub(super) const DEEPEST: usize = 100;
 
 /// The columns of a file.
 pub(crate) struct Schema {
@@ -18,13 +19,25 @@ pub(crate) struct Schema {
     pub(super) leaves: Vec<Leaf>,
 }
 
+/// A column, or a group or leaf inside one.
+#[derive(Clone)]
 pub(super) struct Node {
     pub name: String,
     pub repetition: Repetition,
-    /// The levels of an entry in which this node is present, and repeats.
-    pub levels: Levels,
     pub shape: Shape,
     pub children: Vec<Node>,
+    /// Only a leaf has a physical type.
+    pub physical: Option<Physical>,
+    pub logical: Logical,
+    pub annotation: Annotation,
+    pub origin: Origin,
+    /// What the writer's Arrow schema adds to the type.
+    pub arrow: Option<Box<ArrowType>>,
+    /// What other programs' metadata says of a column, by the key of that metadata.
+    pub notes: Vec<(&'static str, String)>,
+    /// The levels of an entry in which this node is present, and repeats, and the numbers of its
+    /// leaves. [`Schema::new`] sets both.
+    pub levels: Levels,
     pub leaves: Range<usize>,
 }
 
@@ -34,7 +47,7 @@ pub(super) struct Levels {
     pub definition: u8,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Repetition {
     Required,
     Optional,
@@ -51,6 +64,7 @@ pub(super) enum Shape {
     Pairs,
 }
 
+#[derive(Clone)]
 pub(super) struct Leaf {
     pub physical: Physical,
     pub logical: Logical,
@@ -60,10 +74,11 @@ pub(super) struct Leaf {
 }
 
 /// Where a leaf's values come from.
+#[derive(Clone)]
 pub(super) enum Origin {
     Stored,
-    /// The name of a folder, such as `year=2001`, or null.
-    Folder(Option<String>),
+    /// The name of a folder, such as `year=2001`. It is the same section in every row.
+    Folder(Vec<u8>),
     /// pandas' `RangeIndex`.
     Counter {
         start: i64,
@@ -71,176 +86,114 @@ pub(super) enum Origin {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Physical {
-    Boolean,
-    Int32,
-    Int64,
-    Int96,
-    Float,
-    Double,
-    Bytes,
-    Fixed(u32),
-}
-
-/// What a leaf's values mean. `digits` are those of a second's fraction.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Logical {
-    Plain,
-    Text,
-    Unsigned,
-    Decimal {
-        scale: u8,
-    },
-    Date,
-    Time {
-        digits: u8,
-    },
-    Timestamp {
-        digits: u8,
-        utc: bool,
-    },
-    Uuid,
-    Float16,
-    Interval,
-    /// A type that is shown as its physical one, and whose order we do not know.
-    Other,
-}
-
-impl Physical {
-    /// The bytes of each value in a row, unless that varies.
-    #[inline]
-    pub fn width(self) -> Option<usize> {
-        Some(match self {
-            Self::Boolean => 1,
-            Self::Int32 | Self::Float => 4,
-            Self::Int64 | Self::Double => 8,
-            Self::Int96 => 12,
-            Self::Fixed(width) => width as usize,
-            Self::Bytes => return None,
-        })
-    }
-
-    /// The type's number in a footer.
-    pub fn code(self) -> u8 {
-        Self::all(0).iter().position(|it| *it == self).unwrap_or(7) as u8
-    }
-
-    fn all(width: u32) -> [Self; 8] {
-        use Physical::*;
-        [Boolean, Int32, Int64, Int96, Float, Double, Bytes, Fixed(width)]
-    }
-}
-
 impl Schema {
     /// What a schema takes for each element, beside its name.
-    pub(super) const NODE_MEMORY: usize = 2 * (size_of::<Node>() + size_of::<Leaf>()) + 32;
+    pub(super) const NODE_MEMORY: usize = 2 * size_of::<Node>() + size_of::<Leaf>() + 64;
 
-    pub(super) fn parse<'a>(
-        path: &Path,
-        mut elements: impl Iterator<Item = Value<'a>>,
-    ) -> Result<Self> {
-        let mut leaves = Vec::new();
-        let root = node(&mut elements, &mut leaves, Levels::default(), 0)
-            .filter(|_| elements.next().is_none());
-        let why = format_args!("its schema is malformed, or nests more than {DEEPEST} deep");
-        Ok(Self { path: path.into(), root: root.ok_or_else(|| Error::damaged(path, why))?, leaves })
-    }
-
-    /// Adds an optional column at the end, unless there is one of that name.
-    pub(super) fn imply(&mut self, name: &str, physical: Physical, origin: Origin) {
-        if self.root.children.iter().any(|column| column.name == name) {
-            return;
+    /// The schema of the file at `path`, which has these columns.
+    pub(super) fn new(path: &Path, columns: Vec<Node>) -> Self {
+        fn number(node: &mut Node, mut levels: Levels, leaves: &mut Vec<Leaf>) {
+            levels.definition += u8::from(node.repetition != Repetition::Required);
+            levels.repetition += u8::from(node.repetition == Repetition::Repeated);
+            let (first, logical, origin) = (leaves.len(), node.logical, node.origin.clone());
+            leaves.extend(node.physical.map(|physical| Leaf { physical, logical, levels, origin }));
+            node.children.iter_mut().for_each(|child| number(child, levels, leaves));
+            (node.levels, node.leaves) = (levels, first..leaves.len());
         }
-        let (levels, at) = (Levels { repetition: 0, definition: 1 }, self.leaves.len());
-        let logical = if physical == Physical::Bytes { Logical::Text } else { Logical::Plain };
-        self.leaves.push(Leaf { physical, logical, levels, origin });
-        self.root.leaves.end += 1;
-        self.root.children.push(Node {
-            name: name.into(),
-            repetition: Repetition::Optional,
-            levels,
-            shape: Shape::Leaf,
-            children: Vec::new(),
-            leaves: at..at + 1,
-        });
+        let (mut root, mut leaves) = (Node::group("schema", Shape::Struct, columns), Vec::new());
+        root.repetition = Repetition::Required;
+        number(&mut root, Levels::default(), &mut leaves);
+        Self { path: path.into(), root, leaves }
     }
 
-    /// Says how `other` differs, if its rows cannot be written under this schema.
-    pub fn difference(&self, other: &Self) -> Option<String> {
-        let (ours, theirs) = (&self.root.children, &other.root.children);
-        let at = (0..ours.len().max(theirs.len())).find(|&at| {
-            !ours.get(at).zip(theirs.get(at)).is_some_and(|(a, b)| self.same(a, other, b, true))
-        })?;
-        let name = |columns: &[Node]| columns.get(at).map(|column| format!("{:?}", column.name));
-        Some(match (name(ours), name(theirs)) {
-            (Some(a), Some(b)) if a == b => {
-                format!("the column {a} has another type or nullability")
-            }
-            (Some(a), Some(b)) => format!("column {} is {a} in one and {b} in the other", at + 1),
-            (a, b) => format!("only one has the column {}", a.or(b).unwrap_or_default()),
-        })
+    /// The nodes from a column down to the leaf with this number.
+    pub(super) fn path_to(&self, leaf: usize) -> impl Iterator<Item = &Node> {
+        let next = move |node: &Node| node.children.partition_point(|it| it.leaves.end <= leaf);
+        std::iter::successors(Some(&self.root), move |node| node.children.get(next(node))).skip(1)
     }
 
-    /// Writers name the parts of lists and maps as they like, so only a struct's names are `named`.
-    fn same(&self, a: &Node, other: &Self, b: &Node, named: bool) -> bool {
-        let kind =
-            |leaf: &Leaf| (leaf.physical, leaf.logical, matches!(leaf.origin, Origin::Folder(_)));
-        (!named || a.name == b.name)
-            && (a.repetition, a.shape, a.children.len())
-                == (b.repetition, b.shape, b.children.len())
-            && (a.shape != Shape::Leaf
-                || kind(&self.leaves[a.leaves.start]) == kind(&other.leaves[b.leaves.start]))
-            && (a.children.iter().zip(&b.children))
-                .all(|(x, y)| self.same(x, other, y, a.shape == Shape::Struct))
+    /// The message for a value that the leaf with this number cannot hold.
+    pub(super) fn misfit(&self, leaf: usize) -> String {
+        let column = self.path_to(leaf).next().map_or("", |column| &column.name);
+        format!(
+            "the column {column:?} has a value that the type which its other values need would change"
+        )
     }
 }
 
-/// Takes a `SchemaElement` and its descendants.
-fn node<'a>(
-    elements: &mut impl Iterator<Item = Value<'a>>,
-    leaves: &mut Vec<Leaf>,
-    mut levels: Levels,
-    depth: usize,
-) -> Option<Node> {
-    let element = elements.next().filter(|_| depth <= DEEPEST)?;
-    let repetition = match if depth == 0 { 0 } else { element.int(3)? } {
-        0 => Repetition::Required,
-        1 => Repetition::Optional,
-        2 => Repetition::Repeated,
-        _ => return None,
-    };
-    levels.definition += u8::from(repetition != Repetition::Required);
-    levels.repetition += u8::from(repetition == Repetition::Repeated);
-    let name = String::from_utf8_lossy(element.binary(4)?).into_owned();
-    let (first, count) = (leaves.len(), element.int::<u32>(5).unwrap_or(0));
-    let children = (0..count).map(|_| node(elements, leaves, levels, depth + 1));
-    let mut children = children.collect::<Option<Vec<_>>>()?;
-    let shape = match element.int::<usize>(1).filter(|_| count == 0 && depth > 0) {
-        Some(code) => {
-            let physical = *Physical::all(element.int(2).unwrap_or(0)).get(code)?;
-            leaves.push(Leaf {
-                physical,
-                logical: logical(element),
-                levels,
-                origin: Origin::Stored,
-            });
-            Shape::Leaf
+impl Node {
+    /// An optional group.
+    pub fn group(name: &str, shape: Shape, children: Vec<Self>) -> Self {
+        Self {
+            name: name.into(),
+            repetition: Repetition::Optional,
+            shape,
+            children,
+            physical: None,
+            logical: Logical::Plain,
+            annotation: Annotation::default(),
+            origin: Origin::Stored,
+            arrow: None,
+            notes: Vec::new(),
+            levels: Levels::default(),
+            leaves: 0..0,
         }
-        None if depth == 0 => Shape::Struct,
-        None => group_shape(element, &name, &mut children),
-    };
-    Some(Node { name, repetition, levels, shape, children, leaves: first..leaves.len() })
+    }
+
+    /// An optional leaf.
+    pub fn leaf(name: &str, physical: Physical, logical: Logical) -> Self {
+        let (physical, annotation) = (Some(physical), Annotation::of(logical));
+        Self { physical, logical, annotation, ..Self::group(name, Shape::Leaf, Vec::new()) }
+    }
+
+    /// The columns that a footer's `SchemaElement`s spell.
+    pub fn parse_columns<'a>(
+        path: &Path,
+        mut elements: impl Iterator<Item = Thrift<'a>>,
+    ) -> Result<Vec<Self>> {
+        let root = Self::parse(&mut elements, 0).filter(|_| elements.next().is_none());
+        let why = format_args!("its schema is malformed, or nests more than {DEEPEST} deep");
+        root.map(|root| root.children).ok_or_else(|| Error::damaged(path, why))
+    }
+
+    /// Takes a `SchemaElement` and its descendants.
+    fn parse<'a>(elements: &mut impl Iterator<Item = Thrift<'a>>, depth: usize) -> Option<Self> {
+        use Repetition::*;
+        let element = elements.next().filter(|_| depth <= DEEPEST)?;
+        let repetition: usize = if depth == 0 { 0 } else { element.int(3)? };
+        let name = String::from_utf8_lossy(element.binary(4)?);
+        let count = element.int::<u32>(5).unwrap_or(0);
+        let children = (0..count).map(|_| Self::parse(elements, depth + 1));
+        let mut children = children.collect::<Option<Vec<_>>>()?;
+        let (physical, shape) = match element.int::<usize>(1).filter(|_| count == 0 && depth > 0) {
+            Some(code) => (Some(Physical::of(code, element.int(2).unwrap_or(0))?), Shape::Leaf),
+            None if depth == 0 => (None, Shape::Struct),
+            None => (None, group_shape(element, &name, &mut children)),
+        };
+        Some(Self {
+            repetition: *[Required, Optional, Repeated].get(repetition)?,
+            physical,
+            logical: Logical::parse(element, physical),
+            annotation: Annotation::parse(element),
+            ..Self::group(&name, shape, children)
+        })
+    }
+
+    /// Visits this node and all below it, each group before its children.
+    pub fn for_each<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        self.children.iter().for_each(|child| child.for_each(visit));
+    }
 }
 
 /// The shape of a group, and of its child if it is a list or a map. These are the specification's
 /// "backward-compatibility rules".
-fn group_shape(element: Value<'_>, name: &str, children: &mut [Node]) -> Shape {
+fn group_shape(element: Thrift<'_>, name: &str, children: &mut [Node]) -> Shape {
     let [child @ Node { repetition: Repetition::Repeated, .. }] = children else {
         return Shape::Struct;
     };
     let is_single = |node: &Node| node.repetition != Repetition::Repeated;
-    let logical = element.field(10).and_then(Value::variant).map(|(id, _)| id);
+    let logical = element.field(10).and_then(Thrift::variant).map(|(id, _)| id);
     match (logical, element.int::<u8>(6), &child.children[..]) {
         (Some(3), ..) | (_, Some(3), _) => {
             let is_item = child.name == "array" || child.name.strip_suffix("_tuple") == Some(name);
@@ -256,37 +209,4 @@ fn group_shape(element: Value<'_>, name: &str, children: &mut [Node]) -> Shape {
         _ => return Shape::Struct,
     }
     Shape::Wrapper
-}
-
-/// An element's `LogicalType` or, in older files, its `ConvertedType`.
-fn logical(element: Value<'_>) -> Logical {
-    let decimal =
-        |scale: Option<u8>| scale.map_or(Logical::Other, |scale| Logical::Decimal { scale });
-    if let Some((id, fields)) = element.field(10).and_then(Value::variant) {
-        let unit = fields.field(2).and_then(Value::variant).map(|(unit, _)| unit);
-        let digits = unit.filter(|unit| (1..=3).contains(unit)).map(|unit| 3 * unit as u8);
-        return match (id, digits) {
-            (1 | 4 | 12, _) => Logical::Text,
-            (5, _) => decimal(fields.int(1)),
-            (6, _) => Logical::Date,
-            (7, Some(digits)) => Logical::Time { digits },
-            (8, Some(digits)) => Logical::Timestamp { digits, utc: fields.flag(1) == Some(true) },
-            (10, _) if fields.flag(2) == Some(false) => Logical::Unsigned,
-            (10, _) => Logical::Plain,
-            (14, _) => Logical::Uuid,
-            (15, _) => Logical::Float16,
-            _ => Logical::Other,
-        };
-    }
-    match element.int::<u8>(6) {
-        None | Some(15..=18) => Logical::Plain,
-        Some(0 | 4 | 19) => Logical::Text,
-        Some(5) => decimal(element.int(7).or(Some(0))),
-        Some(6) => Logical::Date,
-        Some(unit @ (7 | 8)) => Logical::Time { digits: 3 * (unit - 6) },
-        Some(unit @ (9 | 10)) => Logical::Timestamp { digits: 3 * (unit - 8), utc: true },
-        Some(11..=14) => Logical::Unsigned,
-        Some(21) => Logical::Interval,
-        Some(_) => Logical::Other,
-    }
 }

@@ -1,78 +1,136 @@
-//! Snappy's raw format from a reader. The `snap` crate takes it only in one piece, which would
-//! double the memory of a large page.
+//! Snappy's raw format, decoded a piece at a time. The `snap` crate needs all of a page in memory,
+//! both stored and plain, and DuckDB writes pages of 100 MB.
 //!
 //! The format is a length and then *elements*: literal bytes, or a copy of bytes from some distance
 //! back. An element's first byte says which, and how long it is.
 
 use std::hint::select_unpredictable;
-use std::io::{self, BufRead};
+use std::io::{self, Read};
+use std::ops::Range;
 
-use byteorder::{LittleEndian, ReadBytesExt};
+/// How far back the reference compressor and its ports refer, since they work in blocks this long.
+pub(super) const HISTORY: usize = 64 << 10;
 
 /// Most elements are no longer than this, so all are moved as if they were just this long.
 const STEP: usize = 16;
 
-/// Fills `plain`, and returns its length, or more if `stored` has more.
-pub(super) fn decompress(mut stored: impl BufRead, plain: &mut [u8]) -> io::Result<usize> {
-    // The page's header has given the length already.
-    while stored.read_u8()? >= 0x80 {}
-    let mut end = 0;
-    while end < plain.len() {
-        let taken;
-        (taken, end) = short_elements(stored.fill_buf()?, plain, end);
-        stored.consume(taken);
-        // It leaves room for at least one more byte.
-        end += any_element(&mut stored, plain, end)?;
-    }
-    Ok(end + stored.fill_buf()?.len())
+pub(super) struct SnappyDecoder {
+    input: Vec<u8>,
+    input_len: usize,
+    unread: Range<usize>,
+    /// What is left of the current element: its length, and the distance of a copy.
+    left: usize,
+    distance: Option<usize>,
 }
 
-/// Decodes to `plain[end..]` while the elements are short and far from the end of either buffer.
-/// Returns the bytes taken and the new end.
-fn short_elements(stored: &[u8], plain: &mut [u8], mut end: usize) -> (usize, usize) {
-    let mut at = 0;
+impl SnappyDecoder {
+    /// The most that it holds.
+    pub const MEMORY: usize = 64 << 10;
+
+    pub fn new(stored_len: usize) -> Self {
+        let input_len = stored_len.clamp(1, Self::MEMORY);
+        Self { input: Vec::new(), input_len, unread: 0..0, left: 0, distance: None }
+    }
+
+    /// Fills `plain[end..]`. The bytes before that must be the last ones that were decoded.
+    pub fn decode(
+        &mut self,
+        stored: &mut dyn Read,
+        plain: &mut [u8],
+        mut end: usize,
+        is_last: bool,
+    ) -> io::Result<()> {
+        let malformed = || io::Error::other("malformed Snappy");
+        if self.input.is_empty() {
+            self.input = vec![0; self.input_len];
+            // The page's header has given the length already.
+            while self.number(stored, 1)? >= 0x80 {}
+        }
+        while end < plain.len() {
+            if self.left == 0 {
+                let input = &self.input[..self.unread.end];
+                (self.unread.start, end) = short_elements(input, self.unread.start, plain, end);
+                self.start_element(stored)?;
+            }
+            let mut len = self.left.min(plain.len() - end);
+            match self.distance {
+                None => {
+                    let bytes = self.take(stored, len)?;
+                    len = Some(bytes.len()).filter(|&len| len > 0).ok_or_else(malformed)?;
+                    plain[end..end + len].copy_from_slice(bytes);
+                }
+                Some(distance) if distance == 0 || distance > end => return Err(malformed()),
+                Some(distance) if distance >= len => {
+                    plain.copy_within(end - distance..end - distance + len, end)
+                }
+                Some(distance) => (end..end + len).for_each(|at| plain[at] = plain[at - distance]),
+            }
+            (end, self.left) = (end + len, self.left - len);
+        }
+        let has_more = is_last && (self.left > 0 || !self.take(stored, 1)?.is_empty());
+        if has_more { Err(malformed()) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn start_element(&mut self, stored: &mut dyn Read) -> io::Result<()> {
+        let tag = self.number(stored, 1)?;
+        (self.left, self.distance) = match (tag & 3, tag >> 2) {
+            (0, len @ ..60) => (len + 1, None),
+            (0, bytes) => (self.number(stored, bytes - 59)? + 1, None),
+            (1, bits) => (4 + (bits & 7), Some(bits >> 3 << 8 | self.number(stored, 1)?)),
+            (kind, len) => (len + 1, Some(self.number(stored, 2 * kind - 2)?)),
+        };
+        Ok(())
+    }
+
+    /// Takes a little-endian number of `len` bytes.
+    #[inline]
+    fn number(&mut self, stored: &mut dyn Read, len: usize) -> io::Result<usize> {
+        (0..len).try_fold(0, |number, at| match self.take(stored, 1)? {
+            &[byte] => Ok(number | usize::from(byte) << (8 * at)),
+            _ => Err(io::ErrorKind::UnexpectedEof.into()),
+        })
+    }
+
+    /// Takes at most `most` bytes, and none only at the end.
+    #[inline]
+    fn take(&mut self, stored: &mut dyn Read, most: usize) -> io::Result<&[u8]> {
+        if self.unread.is_empty() {
+            self.unread = 0..stored.read(&mut self.input)?;
+        }
+        let start = self.unread.start;
+        self.unread.start += most.min(self.unread.len());
+        Ok(&self.input[start..self.unread.start])
+    }
+}
+
+/// Decodes from `stored[at..]` to `plain[end..]` while the elements are short and far from the end
+/// of either. Returns the new `at` and `end`, and leaves room for at least one more byte.
+#[inline]
+fn short_elements(
+    stored: &[u8],
+    mut at: usize,
+    plain: &mut [u8],
+    mut end: usize,
+) -> (usize, usize) {
     while let Some(&[tag, ref rest @ ..]) =
         stored.get(at..).and_then(<[u8]>::first_chunk::<{ STEP + 1 }>)
-        && let Some((before, room)) = plain.split_at_mut_checked(end)
-        && let Some([room @ .., _]) = room.first_chunk_mut::<{ STEP + 1 }>()
+        && end + STEP < plain.len()
     {
         let (tag, word) = (usize::from(tag), usize::from(u16::from_le_bytes([rest[0], rest[1]])));
         // Kinds follow each other at random, so this selects where a branch would often miss.
         let (kind, high) = (tag & 3, tag >> 2);
         let len = select_unpredictable(kind == 1, 4 + (high & 7), high + 1);
         let distance = select_unpredictable(kind == 1, high >> 3 << 8 | word & 0xFF, word);
-        let copied = before.get(end.wrapping_sub(distance)..).and_then(<[u8]>::first_chunk);
-        match select_unpredictable(kind == 0, Some(rest), copied) {
-            Some(bytes) if len <= STEP && kind < 3 => *room = *bytes,
-            _ => break,
-        }
-        at += 1 + select_unpredictable(kind == 0, len, kind);
+        let distance = select_unpredictable(kind == 0, STEP, distance);
+        let copied = plain.get(end.wrapping_sub(distance)..).and_then(<[u8]>::first_chunk);
+        let Some(copied) = copied.filter(|_| len <= distance.min(STEP) && kind < 3) else { break };
+        let bytes = *select_unpredictable(kind == 0, rest, copied);
+        plain[end..end + STEP].copy_from_slice(&bytes);
+        at += select_unpredictable(kind == 0, high + 2, kind + 1);
         end += len;
     }
     (at, end)
-}
-
-/// Decodes one element to `plain[end..]`, and returns its length.
-fn any_element(stored: &mut impl BufRead, plain: &mut [u8], end: usize) -> io::Result<usize> {
-    let malformed = || io::Error::other("malformed Snappy");
-    let tag = usize::from(stored.read_u8()?);
-    let (len, distance) = match (tag & 3, tag >> 2) {
-        (0, len @ ..60) => (len + 1, None),
-        (0, bytes) => (stored.read_uint::<LittleEndian>(bytes - 59)? as usize + 1, None),
-        (1, bits) => (4 + (bits & 7), Some(bits >> 3 << 8 | usize::from(stored.read_u8()?))),
-        (2, len) => (len + 1, Some(stored.read_u16::<LittleEndian>()?.into())),
-        (_, len) => (len + 1, Some(stored.read_u32::<LittleEndian>()? as usize)),
-    };
-    let room = plain.get_mut(end..end + len).ok_or_else(malformed)?;
-    match distance {
-        None => stored.read_exact(room)?,
-        Some(distance) if distance == 0 || distance > end => return Err(malformed()),
-        Some(distance) if distance >= len => {
-            plain.copy_within(end - distance..end - distance + len, end)
-        }
-        Some(distance) => (end..end + len).for_each(|at| plain[at] = plain[at - distance]),
-    }
-    Ok(len)
 }
 
 #[cfg(test)]
@@ -89,6 +147,7 @@ mod tests {
         fn agrees_with_the_snap_crate(
             text in "(owl |wren |a nightingale sings |a{1,80}|[b-z]{1,90}){0,200}",
             buffer in 1..300usize,
+            piece in 1..3000usize,
             damage in any::<Option<(prop::sample::Index, u8)>>(),
         ) {
             let mut stored = snap::raw::Encoder::new().compress_vec(text.as_bytes()).unwrap();
@@ -97,8 +156,12 @@ mod tests {
                 *at.get_mut(elements) = byte;
             }
             let mut plain = vec![0; text.len()];
-            let len = decompress(io::BufReader::with_capacity(buffer, &stored[..]), &mut plain);
-            let found = len.is_ok_and(|len| len == text.len()).then_some(plain);
+            let (mut decoder, mut unread) = (SnappyDecoder::new(buffer), &stored[..]);
+            let done = (0..=text.len() / piece).try_for_each(|at| {
+                let end = text.len().min((at + 1) * piece);
+                decoder.decode(&mut unread, &mut plain[..end], at * piece, end == text.len())
+            });
+            let found = done.ok().map(|()| plain);
             prop_assert_eq!(found, snap::raw::Decoder::new().decompress_vec(&stored).ok());
         }
     }

@@ -23,15 +23,34 @@ const DEEPEST: u8 = 24;
 
 /// A value at the start of `bytes`. Asking for the wrong type gives `None`, or no items.
 #[derive(Clone, Copy)]
-pub(super) struct Value<'a> {
+pub(super) struct Thrift<'a> {
     kind: u8,
     bytes: &'a [u8],
 }
 
-impl<'a> Value<'a> {
+impl<'a> Thrift<'a> {
     /// The struct at the start of `bytes`. It is whole if it has [`raw`](Self::raw) bytes.
     pub fn structure(bytes: &'a [u8]) -> Self {
         Self { kind: STRUCT, bytes }
+    }
+
+    /// The list at the start of `bytes`.
+    pub fn list(bytes: &'a [u8]) -> Self {
+        Self { kind: LIST, bytes }
+    }
+
+    pub fn is_list(self) -> bool {
+        self.kind == LIST
+    }
+
+    /// Visits the id and value of each of a struct's fields. `None` means that it is malformed.
+    pub fn for_each_field(self, mut visit: impl FnMut(i64, Self)) -> Option<()> {
+        let (mut rest, mut id) = (self.bytes, 0);
+        while let Some(kind) = field_header(&mut rest, &mut id)? {
+            visit(id, Self { kind, bytes: rest });
+            skip(kind, &mut rest, DEEPEST)?;
+        }
+        Some(())
     }
 
     /// The value's own bytes, unless they are cut short or malformed.
@@ -62,8 +81,12 @@ impl<'a> Value<'a> {
 
     /// A field that is an integer, and fits a `T`.
     pub fn int<T: TryFrom<i64>>(self, id: i64) -> Option<T> {
-        let Self { kind: I16 | I32 | I64, mut bytes } = self.field(id)? else { return None };
-        zigzag(&mut bytes)?.try_into().ok()
+        let number = match self.field(id)? {
+            Self { kind: BYTE, bytes } => bytes.first()?.cast_signed().into(),
+            Self { kind: I16 | I32 | I64, mut bytes } => zigzag(&mut bytes)?,
+            _ => return None,
+        };
+        number.try_into().ok()
     }
 
     /// A field that is a boolean.
@@ -73,13 +96,21 @@ impl<'a> Value<'a> {
 
     /// A field that is a string.
     pub fn binary(self, id: i64) -> Option<&'a [u8]> {
-        let Self { kind: BINARY, mut bytes } = self.field(id)? else { return None };
-        varint::take_bytes(&mut bytes)
+        self.field(id)?.as_binary()
+    }
+
+    pub fn as_binary(mut self) -> Option<&'a [u8]> {
+        varint::take_bytes(&mut self.bytes).filter(|_| self.kind == BINARY)
     }
 
     /// The items of a field that is a list of structs.
     pub fn structs(self, id: i64) -> impl Iterator<Item = Self> + use<'a> {
-        let mut rest = self.field(id).filter(|it| it.kind == LIST).map_or(&[][..], |it| it.bytes);
+        self.field(id).into_iter().flat_map(Self::items)
+    }
+
+    /// The items of a list of structs.
+    pub fn items(self) -> impl Iterator<Item = Self> + use<'a> {
+        let mut rest = if self.is_list() { self.bytes } else { &[] };
         let count = list_header(&mut rest).filter(|(kind, _)| *kind == STRUCT);
         (0..count.map_or(0, |(_, count)| count)).map_while(move |_| {
             let item = Self::structure(rest);
@@ -96,6 +127,10 @@ impl<'a> Value<'a> {
 /// Takes a signed number off the front of `bytes`.
 pub(super) fn zigzag(bytes: &mut &[u8]) -> Option<i64> {
     varint::take(bytes).map(|it| (it >> 1).cast_signed() ^ -(it & 1).cast_signed())
+}
+
+pub(super) fn push_zigzag(bytes: &mut Vec<u8>, value: i64) {
+    varint::push(bytes, (value << 1 ^ value >> 63).cast_unsigned());
 }
 
 /// The type of the next field, whose id replaces `id`; `Some(None)` at the end of the struct.
@@ -150,12 +185,12 @@ fn skip(kind: u8, bytes: &mut &[u8], depth: u8) -> Option<()> {
 
 /// A struct that is being written. Each field's id must be 1 to 15 above the one before.
 #[derive(Default)]
-pub(super) struct Struct {
+pub(super) struct ThriftWriter {
     bytes: Vec<u8>,
     last: u8,
 }
 
-impl Struct {
+impl ThriftWriter {
     pub fn i32(self, id: u8, value: impl Into<i64>) -> Self {
         self.number(id, I32, value.into())
     }
@@ -170,10 +205,42 @@ impl Struct {
         self
     }
 
-    pub fn structure(mut self, id: u8, value: Self) -> Self {
-        self.header(id, STRUCT);
-        self.bytes.extend(value.finish());
+    pub fn byte(mut self, id: u8, value: u8) -> Self {
+        self.header(id, BYTE);
+        self.bytes.push(value);
         self
+    }
+
+    pub fn flag(mut self, id: u8, value: bool) -> Self {
+        self.header(id, if value { TRUE } else { FALSE });
+        self
+    }
+
+    pub fn structure(self, id: u8, value: Self) -> Self {
+        self.raw_structure(id, &value.finish())
+    }
+
+    /// A struct that is already encoded.
+    pub fn raw_structure(mut self, id: u8, value: &[u8]) -> Self {
+        self.header(id, STRUCT);
+        self.bytes.extend(value);
+        self
+    }
+
+    /// A list of structs.
+    pub fn structs(self, id: u8, items: impl IntoIterator<Item = Self>) -> Self {
+        let mut count = 0;
+        let items = items.into_iter().inspect(|_| count += 1);
+        let bytes: Vec<_> = items.flat_map(Self::finish).collect();
+        self.list(id, STRUCT, count, &bytes)
+    }
+
+    /// Adds an optional field with `add`, if it has a `value`.
+    pub fn maybe<T>(self, value: Option<T>, add: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => add(self, value),
+            None => self,
+        }
     }
 
     /// A list of `count` items of a `kind`, which are already encoded.
@@ -199,7 +266,7 @@ impl Struct {
 
     fn number(mut self, id: u8, kind: u8, value: i64) -> Self {
         self.header(id, kind);
-        varint::push(&mut self.bytes, (value << 1 ^ value >> 63).cast_unsigned());
+        push_zigzag(&mut self.bytes, value);
         self
     }
 

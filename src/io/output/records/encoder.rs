@@ -3,9 +3,10 @@
 use std::fmt::{self, Display};
 use std::io::Write;
 
+use super::parquet_row;
 use crate::io::capped::Capped;
 use crate::io::format::Format;
-use crate::io::parquet;
+use crate::io::parquet::{self, RowOrigin};
 use crate::io::record::Record;
 use crate::io::whole::Whole;
 use crate::memory::Share;
@@ -25,14 +26,11 @@ pub(super) enum Encoding {
     /// A line as it was.
     Line,
     /// A table's row, with the header's line ending. Readers refuse a file that mixes them.
-    Row {
-        ending: &'static str,
-    },
+    Row { ending: &'static str },
     /// An object on one line, as it was if it was one. `converts` says that some may not be.
-    Json {
-        converts: bool,
-    },
-    Parquet,
+    Json { converts: bool },
+    /// A row of the corpus's Parquet template.
+    Parquet(RowOrigin),
 }
 
 impl RecordEncoder {
@@ -42,7 +40,9 @@ impl RecordEncoder {
     pub fn encode<'a>(&self, record: &Record<'a>, spare: &'a mut Vec<u8>) -> Result<&'a [u8]> {
         let (raw, _) = Whole::parsed(record.whole)?;
         match self.encoding {
-            Encoding::Line | Encoding::Json { converts: false } | Encoding::Parquet => Ok(raw),
+            Encoding::Line | Encoding::Json { converts: false } => Ok(raw),
+            Encoding::Parquet(RowOrigin::Copied) if record.edit().is_none() => Ok(raw),
+            Encoding::Parquet(_) => parquet_row::encode(record, spare, self.largest),
             Encoding::Row { .. } => Ok(raw.strip_suffix(b"\r").unwrap_or(raw)),
             Encoding::Json { converts: true } => {
                 if record.format() == Some(Format::Json) && memchr::memchr(b'\n', raw).is_none() {
@@ -65,7 +65,7 @@ impl RecordEncoder {
         let ending = match self.encoding {
             Encoding::Line | Encoding::Json { .. } => "\n",
             Encoding::Row { ending } => ending,
-            Encoding::Parquet => out.write_all(&parquet::frame(encoded)).map(|()| "")?,
+            Encoding::Parquet(_) => out.write_all(&parquet::frame(encoded)).map(|()| "")?,
         };
         out.write_all(encoded)?;
         Ok(out.write_all(ending.as_bytes())?)
@@ -73,13 +73,18 @@ impl RecordEncoder {
 
     /// Whether all the records have the same columns.
     pub(crate) fn has_one_header(&self) -> bool {
-        matches!(self.encoding, Encoding::Row { .. } | Encoding::Parquet)
+        matches!(self.encoding, Encoding::Row { .. } | Encoding::Parquet(RowOrigin::Copied))
     }
 
     /// How many copies of a record `spare` may hold, for
     /// [`Job::record_copies`](crate::mapreduce::Job::record_copies).
     pub fn copies(&self) -> usize {
-        usize::from(self.encoding == Encoding::Json { converts: true })
+        match self.encoding {
+            Encoding::Json { converts: true } | Encoding::Parquet(RowOrigin::Recast) => 1,
+            // A text is unescaped before it joins the row.
+            Encoding::Parquet(RowOrigin::Shredded) => 2,
+            _ => 0,
+        }
     }
 }
 
@@ -90,7 +95,7 @@ impl Display for RecordEncoder {
             Encoding::Line => "lines",
             Encoding::Row { .. } => "a table",
             Encoding::Json { .. } => "JSON",
-            Encoding::Parquet => "Parquet",
+            Encoding::Parquet(_) => "Parquet",
         })
     }
 }

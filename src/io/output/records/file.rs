@@ -8,7 +8,6 @@ use crate::disk::Scratch;
 use crate::io::output::dir::Part;
 use crate::io::output::file::OutputFile;
 use crate::io::parquet;
-use crate::memory::Share;
 
 /// Takes what a [`RecordEncoder`](super::RecordEncoder) writes, in pieces of any size.
 pub(crate) enum RecordFile<W> {
@@ -24,8 +23,8 @@ pub(crate) enum RecordFile<W> {
 const OPEN: &str = "[\n";
 
 impl<W: Write> RecordFile<W> {
-    /// Starts a file, in the memory that [`Layout::writer_memory`] gives for this `cap`.
-    pub fn start(mut out: W, layout: &Layout, scratch: &Scratch, cap: usize) -> Result<Self> {
+    /// Starts a file, in the memory that [`Layout::writer_memory`] gives.
+    pub fn start(mut out: W, layout: &Layout, scratch: &Scratch) -> Result<Self> {
         Ok(match layout {
             Layout::Table(header) => {
                 out.write_all(header)?;
@@ -34,10 +33,8 @@ impl<W: Write> RecordFile<W> {
             }
             Layout::Json { is_array: true, .. } => Self::Array { out, before: OPEN },
             Layout::Lines | Layout::Json { .. } => Self::Lines(out),
-            Layout::Parquet(template) => {
-                let writer =
-                    parquet::Writer::new(out, template.clone(), scratch, Share::RECORD.of(cap))?;
-                Self::Parquet(Box::new(writer))
+            Layout::Parquet(plan) => {
+                Self::Parquet(Box::new(parquet::Writer::new(out, plan.clone(), scratch)?))
             }
         })
     }

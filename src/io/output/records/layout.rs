@@ -1,14 +1,13 @@
 //! Which format records are written in, and what a file of them has beside the records.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::encoder::{Encoding, RecordEncoder};
 use crate::io::compression::Compression;
 use crate::io::format::{Format, Header};
 use crate::io::output::compression::is_compressed;
 use crate::io::output::content::Content;
-use crate::io::parquet::Template;
+use crate::io::parquet::WriterPlan;
 use crate::memory::Share;
 use crate::{Error, Result};
 
@@ -22,7 +21,7 @@ pub(crate) enum Layout {
         converts: bool,
         is_array: bool,
     },
-    Parquet(Arc<Template>),
+    Parquet(WriterPlan),
 }
 
 impl Layout {
@@ -34,7 +33,7 @@ impl Layout {
                 Encoding::Row { ending: if header.ends_with(b"\r") { "\r\n" } else { "\n" } }
             }
             Self::Json { converts, .. } => Encoding::Json { converts: *converts },
-            Self::Parquet(_) => Encoding::Parquet,
+            Self::Parquet(plan) => Encoding::Parquet(plan.template.rows),
         };
         RecordEncoder { encoding, largest: Share::RECORD.of(cap) }
     }
@@ -44,14 +43,14 @@ impl Layout {
         match self {
             Self::Lines | Self::Json { .. } => 0,
             Self::Table(header) => header.len(),
-            Self::Parquet(template) => template.memory(),
+            Self::Parquet(plan) => plan.template.memory(),
         }
     }
 
     /// The memory that a file takes while it is written.
-    pub fn writer_memory(&self, cap: usize) -> usize {
+    pub fn writer_memory(&self) -> usize {
         match self {
-            Self::Parquet(template) => template.writer_memory(Share::RECORD.of(cap)),
+            Self::Parquet(plan) => plan.memory,
             _ => 0,
         }
     }

@@ -7,6 +7,7 @@
 mod encoder;
 mod file;
 mod layout;
+mod parquet_row;
 
 pub use encoder::RecordEncoder;
 pub(crate) use file::RecordFile;

@@ -5,7 +5,7 @@ use super::hybrid::bits;
 /// The most floats in a vector, which is decoded as a whole.
 pub(super) const LONGEST_VECTOR: usize = 1 << 15;
 
-pub(super) struct Alp {
+pub(in crate::io::parquet) struct Alp {
     /// The bytes of a float: 4 or 8.
     width: usize,
     vector_len: usize,

@@ -1,12 +1,12 @@
 //! `DELTA_BINARY_PACKED`: integers as differences, in blocks of bit-packed miniblocks. It also
 //! holds the lengths in the two delta encodings of strings.
 
-use super::hybrid::bits;
+use super::hybrid::{bits, pack};
 use crate::codec::varint;
-use crate::io::parquet::thrift::zigzag;
+use crate::io::parquet::thrift::{push_zigzag, zigzag};
 
 #[derive(Clone)]
-pub(super) struct Delta {
+pub(in crate::io::parquet) struct Delta {
     miniblocks_in_block: usize,
     miniblock_len: usize,
     left: u64,
@@ -87,5 +87,47 @@ impl Delta {
         (self.bit, self.left_in_miniblock) = (8 * self.next, self.miniblock_len);
         self.next += (self.miniblock_len * usize::from(self.width)).div_ceil(8);
         Some(())
+    }
+}
+
+/// Encodes the PLAIN integers of `N` bytes in `values`, and hands the bytes to `out` block by block.
+pub(in crate::io::parquet) fn write_deltas<const N: usize>(
+    values: &[u8],
+    mut out: impl FnMut(&[u8]),
+) {
+    const MINIBLOCK: usize = 32;
+    // Differences wrap at the integers' own width, so they never take more bits than those.
+    let unused = 64 - 8 * N;
+    let integer = |bytes: &[u8; N]| {
+        let mut word = [0; 8];
+        word[8 - N..].copy_from_slice(bytes);
+        i64::from_le_bytes(word)
+    };
+    let (values, mut bytes) = (values.as_chunks::<N>().0, Vec::new());
+    [4 * MINIBLOCK, 4, values.len()].into_iter().for_each(|it| varint::push(&mut bytes, it as u64));
+    push_zigzag(&mut bytes, values.first().map_or(0, integer) >> unused);
+    out(&bytes);
+    let next = values.get(1..).unwrap_or_default();
+    for (block, before) in next.chunks(4 * MINIBLOCK).zip(values.chunks(4 * MINIBLOCK)) {
+        let mut deltas = [0; 4 * MINIBLOCK];
+        for (delta, (value, before)) in deltas.iter_mut().zip(block.iter().zip(before)) {
+            *delta = integer(value).wrapping_sub(integer(before)) >> unused;
+        }
+        let deltas = &deltas[..block.len()];
+        let least = deltas.iter().copied().min().unwrap_or(0);
+        bytes.clear();
+        push_zigzag(&mut bytes, least);
+        let (widths, mut end) = (bytes.len(), bytes.len() + 4);
+        for (at, miniblock) in deltas.chunks(MINIBLOCK).enumerate() {
+            let above_least =
+                miniblock.iter().map(|delta| delta.wrapping_sub(least).cast_unsigned());
+            let width = (u64::BITS
+                - above_least.clone().fold(0, |all, it| all | it).leading_zeros())
+                as usize;
+            bytes.resize(end + MINIBLOCK * width / 8 + 8, 0);
+            pack(above_least, width, &mut bytes[end..]);
+            (bytes[widths + at], end) = (width as u8, end + MINIBLOCK * width / 8);
+        }
+        out(&bytes[..end]);
     }
 }

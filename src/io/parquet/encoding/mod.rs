@@ -1,4 +1,4 @@
-//! The encodings of levels and values, each decoded one value at a time.
+//! The encodings of levels and values. A decoder gives as many as it is asked for, and no more.
 //!
 //! A decoder is a position in its page. `None` from any of them means that the page is damaged.
 
@@ -7,5 +7,9 @@ mod delta;
 mod hybrid;
 mod values;
 
-pub(super) use hybrid::Hybrid;
-pub(super) use values::{Decoder, Dictionary, PLAIN, RLE, decoder_memory};
+pub(super) use delta::write_deltas;
+pub(super) use hybrid::{Hybrid, HybridWriter, bit_width};
+pub(super) use values::{
+    DELTA_BINARY_PACKED, Decoder, Dictionary, PLAIN, RLE, RLE_DICTIONARY, ValueRun, decoder_memory,
+    plain_string,
+};

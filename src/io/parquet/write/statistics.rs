@@ -1,70 +1,122 @@
 //! The least and greatest value of a column chunk, by which readers skip row groups.
 
-use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
-use crate::io::parquet::schema::{Leaf, Logical, Origin, Physical};
-use crate::io::parquet::thrift::Struct;
+use crate::io::parquet::order::{Ranking, is_in_byte_order};
+use crate::io::parquet::row::take_value;
+use crate::io::parquet::schema::Leaf;
+use crate::io::parquet::thrift::ThriftWriter;
+use crate::io::parquet::types::{Logical, Physical};
 
 /// A column with a longer value has no bounds.
-const LONGEST: usize = 64;
+pub(super) const LONGEST_BOUND: usize = 64;
 
-type Compare = fn(&[u8], &[u8]) -> Ordering;
-
+#[derive(Default)]
 pub(super) struct Statistics {
-    /// `None` if the bounds are not kept. Those of floats need rules for NaN that readers dispute.
-    compare: Option<Compare>,
-    bounds: Option<[Vec<u8>; 2]>,
-    nulls: u64,
+    pub bounds: Bounds,
+    pub nulls: u64,
+    pub entries: u64,
+}
+
+#[derive(Default)]
+pub(super) enum Bounds {
+    #[default]
+    NoValues,
+    Ranks(Ranking, RangeInclusive<i64>),
+    Bytes([Vec<u8>; 2]),
+    /// The type has no order that we know, or a value is NaN or too long.
+    Unknown,
+}
+
+impl Bounds {
+    /// The bounds of a leaf's PLAIN `values`.
+    pub fn of(leaf: &Leaf, mut values: &[u8]) -> Self {
+        use {Logical::*, Physical::*};
+        match (Ranking::of(leaf), leaf.physical, leaf.logical) {
+            _ if values.is_empty() => Self::NoValues,
+            (Some(ranking), ..) => {
+                let ranks = ranking.bounds(values);
+                if ranking.are_numbers(&ranks) {
+                    Self::Ranks(ranking, ranks)
+                } else {
+                    Self::Unknown
+                }
+            }
+            (_, Boolean | Bytes | Fixed(_), Plain | Text | Uuid) => {
+                let first = take_value(leaf, &mut { values }).unwrap_or_default();
+                let (mut least, mut greatest) = (first, first);
+                // Most values are told from both bounds by their first 8 bytes, without a call.
+                let (mut above, mut below) = (u64::MAX, 0);
+                while let (rest, Some(value)) = (values, take_value(leaf, &mut values)) {
+                    let start = &rest[rest.len() - values.len() - value.len()..];
+                    if value.len() > LONGEST_BOUND {
+                        return Self::Unknown;
+                    } else if head(start, value.len())
+                        .is_none_or(|head| head <= above || head >= below)
+                    {
+                        (least, greatest) = (least.min(value), greatest.max(value));
+                        let padded = |it: &[u8]| {
+                            u64::from_be_bytes(std::array::from_fn(|at| {
+                                it.get(at).copied().unwrap_or(0)
+                            }))
+                        };
+                        (above, below) = (padded(least), padded(greatest));
+                    }
+                }
+                Self::Bytes([least.into(), greatest.into()])
+            }
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// The first 8 of the `len` bytes that `bytes` start with, padded with zeros, if 8 can be read.
+#[inline]
+fn head(bytes: &[u8], len: usize) -> Option<u64> {
+    Some(
+        u64::from_be_bytes(*bytes.first_chunk()?)
+            & !u64::MAX.checked_shr(8 * len as u32).unwrap_or(0),
+    )
 }
 
 impl Statistics {
-    pub const MEMORY: usize = size_of::<Self>() + 4 * LONGEST;
-
-    pub fn new(leaf: &Leaf) -> Self {
-        use {Logical::*, Physical::*};
-        let compare: Option<Compare> = match (leaf.physical, leaf.logical) {
-            _ if matches!(leaf.origin, Origin::Folder(_)) => None,
-            (Int32 | Int64, Unsigned) => Some(|a, b| a.iter().rev().cmp(b.iter().rev())),
-            (Int32 | Int64, Plain | Decimal { .. } | Date | Time { .. } | Timestamp { .. }) => {
-                Some(|a, b| signed(a).cmp(&signed(b)))
+    pub fn add(&mut self, other: Self) {
+        (self.nulls, self.entries) = (self.nulls + other.nulls, self.entries + other.entries);
+        self.bounds = match (std::mem::take(&mut self.bounds), other.bounds) {
+            (Bounds::NoValues, bounds) | (bounds, Bounds::NoValues) => bounds,
+            (Bounds::Ranks(ranking, a), Bounds::Ranks(_, b)) => {
+                Bounds::Ranks(ranking, *a.start().min(b.start())..=*a.end().max(b.end()))
             }
-            (Boolean | Bytes | Fixed(_), Plain | Text | Uuid) => Some(<[u8]>::cmp),
-            _ => None,
+            (Bounds::Bytes([a, x]), Bounds::Bytes([b, y])) => Bounds::Bytes([a.min(b), x.max(y)]),
+            _ => Bounds::Unknown,
         };
-        Self { compare, bounds: None, nulls: 0 }
     }
 
-    #[inline]
-    pub fn add(&mut self, value: Option<&[u8]>) {
-        match (value, self.compare, &mut self.bounds) {
-            (None, ..) => self.nulls += 1,
-            (_, None, _) => {}
-            (Some(value), ..) if value.len() > LONGEST => {
-                (self.compare, self.bounds) = (None, None)
-            }
-            (Some(value), _, None) => self.bounds = Some([value.into(), value.into()]),
-            (Some(value), Some(compare), Some([least, greatest])) => {
-                if compare(value, least).is_lt() {
-                    value.clone_into(least);
-                } else if compare(value, greatest).is_gt() {
-                    value.clone_into(greatest);
-                }
-            }
-        }
-    }
-
-    pub fn to_thrift(&self) -> Struct {
-        let statistics = Struct::default().i64(3, self.nulls);
+    /// Whether `sort --by` and Parquet agree on the order of these values of `leaf`.
+    pub fn are_in_our_order(&self, leaf: &Leaf) -> bool {
         match &self.bounds {
-            Some([least, greatest]) => statistics.binary(5, greatest).binary(6, least),
-            None => statistics,
+            Bounds::NoValues | Bounds::Ranks(..) => true,
+            Bounds::Bytes([least, _]) => {
+                leaf.physical == Physical::Boolean
+                    || (leaf.logical == Logical::Text && is_in_byte_order(least))
+            }
+            Bounds::Unknown => false,
         }
     }
-}
 
-/// A number that orders as the little-endian integer in `bytes` does.
-fn signed(bytes: &[u8]) -> i64 {
-    let mut word = [0; 8];
-    word[8 - bytes.len()..].copy_from_slice(bytes);
-    i64::from_le_bytes(word)
+    pub fn to_thrift(&self, leaf: &Leaf) -> ThriftWriter {
+        let statistics = ThriftWriter::default().i64(3, self.nulls);
+        let [least, greatest] = match &self.bounds {
+            Bounds::Bytes(bounds) => bounds.clone(),
+            Bounds::Ranks(ranking, ranks) => {
+                // The format asks for -0.0, whose rank is -1, as a least zero, and +0.0 as a greatest.
+                let is_float = leaf.logical == Logical::Plain;
+                let least = ranks.start() - i64::from(is_float && *ranks.start() == 0);
+                [least, ranks.end() + i64::from(is_float && *ranks.end() == -1)]
+                    .map(|it| ranking.value(it))
+            }
+            _ => return statistics,
+        };
+        statistics.binary(5, &greatest).binary(6, &least)
+    }
 }

@@ -24,12 +24,13 @@ pub fn run(
     engine: &Engine,
     corpus: &Corpus,
     options: &Options,
-    writer: RecordWriter<'_>,
+    mut writer: RecordWriter<'_>,
 ) -> Result<()> {
     let ((keys, seed), encoder) = (options.parse(engine)?, writer.encoder());
     if options.limit.is_some() && writer.parts() > 1 {
         return Err(Error::invalid("--limit cannot be used with --partitions"));
     }
+    writer.sorted_by(keys.iter().map_while(FieldKey::plain_order));
     let room = KeyRoom::new(engine.budget(), corpus.source_bytes());
     let mut job = Job::new(engine)
         .setting("the command", "sort --by")

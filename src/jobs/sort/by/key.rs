@@ -71,6 +71,12 @@ impl FieldKey {
         }
     }
 
+    /// The field and whether it is reversed, if the key has no other letters.
+    pub fn plain_order(&self) -> Option<(&str, bool)> {
+        let is_plain = self.is_typed && self.modifiers.is_plain();
+        is_plain.then(|| (self.field.name(), self.modifiers.has(Modifiers::REVERSE)))
+    }
+
     /// In a random order, what a value's hash comes after.
     pub fn hash_prefix(&self) -> Option<u8> {
         let first = if self.modifiers.has(Modifiers::REVERSE) { !tag::TEXT } else { tag::TEXT };

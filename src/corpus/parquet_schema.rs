@@ -1,0 +1,83 @@
+//! The schema of a Parquet file that is to hold all of a corpus's records.
+
+use std::sync::Arc;
+
+use super::open::Corpus;
+use crate::io::format::Format;
+use crate::io::parquet::{Inferred, ParquetFile, Template, Unifier};
+use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Position, Record, Reread};
+use crate::{Error, Result};
+
+impl Corpus {
+    /// The template for its records, which is found once. Parquet files give their own schemas.
+    /// Any other records are all read to infer one, so that none is refused late.
+    pub(super) fn parquet_template(&self, engine: &Engine) -> Result<Arc<Template>> {
+        if let Some(template) = self.rules.parquet.get() {
+            return Ok(template.clone());
+        }
+        let added = self.options.wanted.added.as_ref();
+        let template = match self.formats.keys().all(|&format| format == Format::Parquet) {
+            true => self.unify_schemas()?.finish(added)?,
+            false => {
+                let are_cells = self.formats.keys().all(|format| format.is_table());
+                Template::of_inferred(&self.infer_fields(engine)?, are_cells, added)?
+            }
+        };
+        Ok(self.rules.parquet.get_or_init(|| Arc::new(template)).clone())
+    }
+
+    fn unify_schemas(&self) -> Result<Unifier> {
+        let wanted = &self.options.wanted;
+        let (mut unifier, mut first) = (Unifier::new(&wanted.select), None);
+        self.for_each_file(|entry| {
+            // The footer was afforded when the file was listed.
+            let open = || ParquetFile::open(&self.files.disk, entry, &wanted.folders, |_| Ok(()));
+            let first = first.get_or_insert_with(|| entry.shown().to_string());
+            let Some(how) = entry.checked(|| unifier.admit(&open()?))? else { return Ok(()) };
+            let why = format_args!(
+                "{} cannot be written with the files from {first} on, since their schemas differ: {how}",
+                entry.shown()
+            );
+            Err(Error::invalid(why).hint("leave it out with --select, or name the output .jsonl"))
+        })?;
+        Ok(unifier)
+    }
+
+    /// Reads all the records, and returns what their fields have held.
+    pub(super) fn infer_fields(&self, engine: &Engine) -> Result<Inferred> {
+        self.files.spool_pipes()?;
+        // The fields are held twice while they are emitted, and a value may be unescaped.
+        let job = Job::new(engine).setting("the step", "inferring a schema");
+        let job = job.mapper_memory(2 * Inferred::MEMORY).record_copies(1).emits();
+        let stretches: Dataset<Position, Vec<u8>> =
+            job.map_only(&Reread(self), |_| Ok(InferFields::default()))?;
+        let all: Vec<u8> = engine.decide("the records' fields", || {
+            let (mut all, mut used) = (Inferred::default(), 0);
+            for stretch in stretches.read()? {
+                all.merge(Inferred::from_bytes(&stretch?.1)?, &mut used).map_err(Error::invalid)?;
+            }
+            all.to_bytes()
+        })?;
+        Inferred::from_bytes(&all)
+    }
+}
+
+/// Emits the fields of each task's records.
+#[derive(Default)]
+struct InferFields {
+    fields: Inferred,
+    used: usize,
+}
+
+impl Mapper<Position, Vec<u8>> for InferFields {
+    fn map(&mut self, record: Record<'_>, _: &mut Emitter<Position, Vec<u8>>) -> Result<()> {
+        self.fields.start_record();
+        record.for_each_field(|name, value| {
+            self.fields.add_field(name, &value, &mut self.used).map_err(|why| record.error(why))
+        })
+    }
+
+    fn cleanup(&mut self, out: &mut Emitter<Position, Vec<u8>>) -> Result<()> {
+        out.emit(&out.position(), &std::mem::take(self).fields.to_bytes()?)
+    }
+}
