@@ -42,6 +42,7 @@ ON_RECORDS = [
     "shuffle IN --partitions 3 --suffix .jsonl.zst -o parts",
     "dedup IN -o out.jsonl --removed removed",
     "dedup IN --near -o out.jsonl",
+    "index IN --keyword id -o keyword.idx",
     "index IN --store -o stored.idx",
 ]
 ON_LINES = [

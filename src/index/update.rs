@@ -209,7 +209,9 @@ impl Update {
             let _ = self.write_slot(0, self.committed.ends.length);
             return Err(error);
         }
-        if let Err(error) = self.write_slot(1, info.bytes) {
+        // The change is durable now. The second slot only guards against damage to the first, so it
+        // can reach the disk in its own time, or with the next change's first sync.
+        if let Err(error) = self.file.0.write_all_at(&slot(info.bytes), slot_offset(1)) {
             self.engine.warn(&format!("the change is made, but only one slot records it: {error}"));
         }
         Ok(info)

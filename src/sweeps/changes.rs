@@ -19,10 +19,12 @@ use crate::disk::{Disk, Op};
 use crate::index::format::header::{HEADER_BYTES, SLOT_BYTES, slot_offset};
 use crate::index::{Export, Index};
 use crate::jobs::add::Adder;
+use crate::jobs::change::Writer;
 use crate::jobs::delete::Deleter;
 use crate::jobs::{index, merge};
 use crate::lock::lock;
 use crate::mapreduce::{Config, Engine};
+use crate::search::Query;
 use crate::{Budget, ErrorKind, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,15 +37,18 @@ enum Change {
     Sync,
     Delete,
     Merge,
+    /// Additions and deletions in turn, in one commit.
+    Transaction,
 }
 
-const CHANGES: [Change; 6] = [
+const CHANGES: [Change; 7] = [
     Change::FirstAdd,
     Change::Add,
     Change::AddToFormat1,
     Change::Sync,
     Change::Delete,
     Change::Merge,
+    Change::Transaction,
 ];
 
 /// A change, the index that it starts from, and what the index says before and after it.
@@ -144,6 +149,14 @@ impl Case {
                 deleter.commit().map(drop)
             }
             Change::Merge => merge::in_place(engine, self.index()).map(drop),
+            Change::Transaction => {
+                let (mut writer, options) =
+                    (Writer::open(engine, self.index())?, Default::default());
+                writer.delete_matching(&Query::values("tag", ["t0"], writer.index())?)?;
+                writer = writer.add_files([self.path("c.jsonl")], &options)?;
+                assert!(writer.delete_id("17")?);
+                writer.add_files([self.path("b.jsonl")], &options)?.commit().map(drop)
+            }
         }
     }
 

@@ -170,3 +170,12 @@ fn fields_give_the_same_bytes_within_any_cap_and_merge_within_it() {
     dir.capped(16, "add small a.jsonl");
     assert_eq!(dir.out("verify small"), "ok\n");
 }
+
+#[test]
+fn a_keyword_beside_the_usual_text_fits_the_least_cap() {
+    let dir = Dir::with("a.jsonl", r#"{"id":"1","text":"owl","site":"a"}"#)
+        .and("a.csv", "text,site\nowl,a\n");
+    for input in ["a.jsonl", "a.csv"] {
+        dir.run(&format!("index {input} -o i --keyword site --store-records --mem 16M"));
+    }
+}

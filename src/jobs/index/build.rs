@@ -83,7 +83,8 @@ pub(in crate::jobs) fn map(engine: &Engine, documents: &impl Input, task: Task) 
             (false, false) => 0.75,
             (false, true) => 0.88,
         })
-        .record_copies(usize::from(schema.fields.iter().any(|field| !field.name.is_empty())))
+        // The corpus has room to decode the text without a name, and a record's keywords lie beside that.
+        .record_copies(usize::from(schema.fields.iter().all(|field| !field.name.is_empty())))
         .mapper_memory(IndexMapper::LEAST_BYTES)
         .reducer_memory(IndexReducer::MEMORY)
         .map(documents, |bytes| IndexMapper::new(task, &fields, &input, bytes))?;
