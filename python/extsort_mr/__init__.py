@@ -2,11 +2,11 @@
 
 - `Index` builds, searches and changes a full-text index.
 - `sorted` and `map_reduce` work on any Python objects.
-- `dedup`, `shuffle` and `sort` write files of whole records.
+- `convert`, `dedup`, `shuffle` and `sort` write files of whole records.
 - `count` and `cooccur` count words, n-grams and neighbours.
 
-A *source* is a `str` or `Path` that names a file or directory, a list of `Path`s, a data frame, or any
-iterable of texts, `(id, text)` pairs or dicts. It is read once.
+A *source* is a `str` or `Path` that names a file or directory, a list of `Path`s, a data frame or Arrow
+stream, or any iterable of texts, `(id, text)` pairs or dicts. It is read once.
 
 Keywords are the flags of the `extsort-mr` command, with `_` for `-`, in the plural where a flag repeats.
 Every long call takes `mem` (such as `"256M"`, the default), `threads`, `tmp`, `compress` and `quiet`.
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ._hit import Hit, Match
     from ._index import Changes, Index
     from ._map_reduce import map_reduce
-    from ._records import dedup, shuffle, sort
+    from ._records import convert, dedup, shuffle, sort
     from ._results import Results
     from ._sorting import sorted
     from ._terms import cooccur, count
@@ -30,7 +30,7 @@ _MODULES = {
     "_hit": ["Hit", "Match"],
     "_index": ["Changes", "Index"],
     "_map_reduce": ["map_reduce"],
-    "_records": ["dedup", "shuffle", "sort"],
+    "_records": ["convert", "dedup", "shuffle", "sort"],
     "_results": ["Results"],
     "_sorting": ["sorted"],
     "_terms": ["cooccur", "count"],
@@ -43,6 +43,7 @@ __all__ = [
     "Index",
     "Match",
     "Results",
+    "convert",
     "cooccur",
     "count",
     "dedup",

@@ -16,10 +16,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self, cast
 
-from . import _errors, _native, _options
+from . import _errors, _options
 from ._progress import Progress
 from ._scratch import scratch_file
-from ._sources import Layout, Source, as_value, resolve
+from ._sources import OF_FILES, Inputs, Layout, Source, Spooled, opened
 
 #: Starts a line of standard error that is an event, in JSON. See `events.rs` in the command.
 _EVENT = b"\x1e"
@@ -61,8 +61,11 @@ class Command:
         directory: str | None,
         stdin: IO[bytes] | int | None = None,
         stdout: IO[bytes] | int | None = None,
+        spooled: Mapping[str, Spooled] = {},
     ) -> None:
+        """`spooled` has the scratch files that the command reads, by what a message should call them."""
         self._progress = progress
+        self._names = {file.path: name for name, file in spooled.items()}
         self._unread = b""
         self._said = b""
         self._events: dict[str, Any] = {}
@@ -79,6 +82,8 @@ class Command:
                 stdin.seek(0)
                 environment["EXTSORT_MR_MORE_ARGUMENTS"], operands = "1", []
             line = [str(executable()), *name, *_options.flags(options), "--", *operands]
+            # What it prints for people is of no use here.
+            stdout = subprocess.DEVNULL if stdout is None else stdout
             # Standard error is a socket, so that the command can tell at once when nobody listens any more.
             self._stderr, theirs = socket.socketpair()
             stack.enter_context(theirs)
@@ -93,6 +98,7 @@ class Command:
                     theirs.fileno(),
                     cwd=directory,
                     env=environment,
+                    pass_fds=[it.file.fileno() for it in spooled.values()],
                     start_new_session=True,
                 )
             except BaseException:
@@ -129,10 +135,10 @@ class Command:
                 send((len(block) << 3).to_bytes(3, "little") + block)
             self._progress.items(count)
 
-        self._items = 0
+        self._items, self._names["standard input"] = 0, "the source"
         channel.setblocking(False)
         send(_FRAME_HEADER)
-        _native.json_lines(items, layout.id_field, layout.text_field, layout.as_record, as_value, send_batch)
+        layout.write(items, send_batch)
         send(_LAST_BLOCK)
         # Closing would not do: a process that the iterable has forked may hold the socket too.
         with contextlib.suppress(OSError):
@@ -194,12 +200,15 @@ class Command:
                     self._events |= ending
 
     def _about_items(self, message: str) -> str:
-        """Speaks of the user's iterable, where a message speaks of standard input."""
+        """Speaks of the user's objects, where a message speaks of standard input or a scratch file."""
 
         def place(found: re.Match[str]) -> str:
-            return f"item {int(found[1]) - 1} of the source" if found[1] else "the source"
+            name, line, row = self._names.get(found[1]), found[2], found[3]
+            if name is None:
+                return found[0]
+            return f"item {int(line) - 1} of {name}" if line else f"row {int(row) - 1} of {name}" if row else name
 
-        return message if self._items is None else re.sub(r"standard input(?::(\d+))?", place, message)
+        return re.sub(r"(standard input|/dev/fd/\d+)(?::(\d+)|, row (\d+))?", place, message)
 
 
 def run(
@@ -208,11 +217,10 @@ def run(
     options: Mapping[str, Any],
     stdin: IO[bytes] | None = None,
     stdout: IO[bytes] | None = None,
-    directory: str | None = None,
 ) -> dict[str, Any]:
     """Runs a command to its end, and gives the figures of `--stats`."""
     progress = Progress(name[-1], cast(_options.Sorting, options))
-    with Command(name, operands, options, progress, directory, stdin, stdout) as command:
+    with Command(name, operands, options, progress, None, stdin, stdout) as command:
         return command.wait()
 
 
@@ -224,21 +232,35 @@ def run_on(
     before: Sequence[str] = (),
     layout: Layout | None = None,
     stdout: IO[bytes] | None = None,
+    spooled: Mapping[str, Spooled] = {},
+    directory: str | None = None,
 ) -> dict[str, Any]:
     """Runs a command whose last operands are its inputs."""
-    directory = _options.working_directory()
-    inputs = resolve(source, options)
-    if isinstance(inputs, list):
-        return run([name], [*before, *inputs], options, stdout=stdout, directory=directory)
-    options = {**options, "format": "json", "numbered": True, "globs": None, "encoding": None, "no_header": None}
+    directory = directory or _options.working_directory()
     progress = Progress(name, cast(_options.Sorting, options))
-    ours, theirs = socket.socketpair()
-    with (
-        ours,
-        theirs,
-        Command([name], [*before, "-"], options, progress, directory, theirs.fileno(), stdout) as command,
-    ):
-        theirs.close()
-        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
-        command.feed(ours, inputs, layout or Layout.of(options))
-        return command.wait()
+    with opened(source, options) as inputs:
+        paths, options, own = reading(inputs, options)
+        operands, spooled = [*before, *paths], {**spooled, **own}
+        if not isinstance(inputs, Iterator):
+            with Command([name], operands, options, progress, directory, None, stdout, spooled) as command:
+                return command.wait()
+        ours, theirs = socket.socketpair()
+        with (
+            ours,
+            theirs,
+            Command([name], operands, options, progress, directory, theirs.fileno(), stdout, spooled) as command,
+        ):
+            theirs.close()
+            ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
+            command.feed(ours, inputs, layout or Layout.of(options))
+            return command.wait()
+
+
+def reading(inputs: Inputs, options: Mapping[str, Any]) -> tuple[list[str], Mapping[str, Any], dict[str, Spooled]]:
+    """The operands, the options and the scratch files with which a command reads `inputs`."""
+    if isinstance(inputs, list):
+        return inputs, options, {}
+    options = {**options, **dict.fromkeys(OF_FILES), "numbered": True}
+    if isinstance(inputs, Spooled):
+        return [inputs.path], {**options, "format": inputs.format}, {"the source": inputs}
+    return ["-"], {**options, "format": "json"}, {}

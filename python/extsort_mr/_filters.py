@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ._options import listed
-from ._sources import as_value
+from ._sources import as_text
 
 Filter: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 
@@ -35,7 +35,17 @@ def query_text(text: str) -> str:
 
 def _values(field: str, values: Any) -> list[str]:
     several = values is not None and not isinstance(values, Mapping)
-    return [_value(field, value) for value in (listed(values) if several else [values])]
+    return [text for value in (listed(values) if several else [values]) for text in _spellings(field, value)]
+
+
+def _spellings(field: str, value: Any) -> list[str]:
+    """The texts that an index may have for a value. Parquet's times have as many digits as their column's unit."""
+    text = _value(field, value)
+    if isinstance(value, str) or ":" not in text:
+        return [text]
+    from ._values import time_spellings
+
+    return [text, *time_spellings(value)]
 
 
 def _value(field: str, value: Any) -> str:
@@ -47,4 +57,4 @@ def _value(field: str, value: Any) -> str:
     if value is None or isinstance(value, Mapping | list | tuple | slice):
         hint = f'for a range, give a query such as "{field}:[1 TO 9]"'
         raise TypeError(f"a filter's {field!r} takes a value or a list of values, not {value!r}; {hint}")
-    return _value(field, as_value(value))
+    return query_text(as_text(value))

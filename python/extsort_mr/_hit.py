@@ -1,10 +1,9 @@
 """What a search returns."""
 
-import json
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from . import _native
+from . import _native, _typed
 
 
 class Match(NamedTuple):
@@ -44,7 +43,7 @@ class Hit:
     def record(self) -> Any:
         """The whole record, as a dict. It needs `store_records`."""
         text = self._answer.snapshot.record(self._doc)
-        return text and json.loads(text)
+        return text and _typed.load(text)
 
     @cached_property
     def matches(self) -> list[Match] | None:

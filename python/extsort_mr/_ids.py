@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
-from ._sources import as_value, is_frame
+from ._sources import as_text, is_frame
 
 if TYPE_CHECKING:
     import datetime
@@ -21,8 +21,8 @@ def id_bytes(id: Id) -> bytes:
         return id.encode("utf-8", "surrogateescape") if isinstance(id, str) else id
     if isinstance(id, int | SupportsIndex) and not _is_truth(id):
         return str(operator.index(id)).encode()
-    if isinstance(id, os.PathLike) or type(id).__module__.split(".")[0] in ("uuid", "datetime"):
-        return id_bytes(as_value(id))
+    if isinstance(id, os.PathLike) or type(id).__module__.split(".")[0] in ("uuid", "datetime", "decimal"):
+        return id_bytes(as_text(id))
     hint = "; for a mask, give the ids that it selects, as in frame.id[mask]" if _is_truth(id) else ""
     raise TypeError(f"an id is a str, bytes, an int, a UUID, a date or a path, not {type(id).__name__}{hint}")
 

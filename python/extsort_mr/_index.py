@@ -3,13 +3,12 @@
 import json
 import operator
 import os
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self, Unpack
 
-from . import _native, _options
+from . import _native, _options, _typed
 from ._changing import changing
 from ._command import run, run_on
 from ._filters import Filter, conditions, query_text
@@ -57,7 +56,7 @@ class Index:
         # The source may change the working directory.
         path = Path(path).absolute()
         with changing(path):
-            run_on(source, "index", {**options, "output": path})
+            run_on(source, "index", {**options, "output": path}, layout=Layout.of(options, is_for_index=True))
         return cls(path)
 
     @classmethod
@@ -126,7 +125,7 @@ class Index:
         if doc is None:
             raise KeyError(id)
         if record := snapshot.record(doc):
-            return dict(json.loads(record))
+            return dict(_typed.load(record))
         return {
             "id": id_bytes(id).decode("utf-8", "surrogateescape"),
             "text": snapshot.text(doc, None).decode("utf-8", "surrogateescape"),
@@ -139,12 +138,11 @@ class Index:
         `sync`, the index becomes equal to a build from `source`, and only new and changed files are read.
         """
         _options.check("add", options, _options.Corpus)
-        layout = Layout.of(self.info() | {name: value for name, value in options.items() if value})
-        with changing(self._path), scratch_file(options) as printed:
-            run_on(source, "add", {**options, "sync": sync}, before=[str(self._path)], layout=layout, stdout=printed)
-            self._reopen()
-            printed.seek(0)
-            return Changes(*map(int, re.findall(rb"\d+", printed.read())))
+        layout = Layout.of(self.info() | {name: value for name, value in options.items() if value}, is_for_index=True)
+        with changing(self._path):
+            stats = run_on(source, "add", {**options, "sync": sync}, before=[str(self._path)], layout=layout)
+        self._reopen()
+        return _changes(stats)
 
     def delete(
         self,
@@ -159,15 +157,14 @@ class Index:
         wanted = conditions(where)
         if not wanted and (ids is None or where is not None):
             raise ValueError('delete() needs ids, or a condition in where; where="*:*" is every document')
-        with changing(self._path), scratch_file(options) as request, scratch_file(options) as printed:
+        with changing(self._path), scratch_file(options) as request:
             request.write(json.dumps(wanted).encode() + b"\n")
             for data in () if ids is None else each_id(ids):
                 request.write(len(data).to_bytes(4, "little") + data)
             request.seek(0)
-            run(["binding", "delete"], [str(self._path)], options, request, printed)
-            self._reopen()
-            printed.seek(0)
-            return int(printed.read())
+            stats = run(["binding", "delete"], [str(self._path)], options, request)
+        self._reopen()
+        return _changes(stats).deleted
 
     def merge(self, **options: Unpack[_options.Job]) -> None:
         """Rewrites the index as one segment, without the deleted documents."""
@@ -180,8 +177,7 @@ class Index:
     def verify(self) -> None:
         """Reads the whole index, and raises ValueError at the first damage."""
         self._current()
-        with open(os.devnull, "wb") as nowhere:
-            run(["verify"], [str(self._path)], {}, stdout=nowhere)
+        run(["verify"], [str(self._path)], {})
 
     def info(self) -> dict[str, Any]:
         """The counts of `documents`, `deleted` ones, `segments` and `bytes`, and the keywords of its build."""
@@ -239,6 +235,10 @@ class Index:
         filters = [] if filter is None else conditions(filter)
         weighted = [] if weights is None else list(dict(weights).items())
         return _native.Search(self._current(), bool(syntax), filters, weighted, bm25, _options.cap(mem))
+
+
+def _changes(stats: Mapping[str, Any]) -> Changes:
+    return Changes(*(stats["counters"].get(f"{name}_documents", 0) for name in Changes._fields))
 
 
 def _hits(answer: _native.Answer, found: list[tuple[int, str, float]]) -> list[Hit]:

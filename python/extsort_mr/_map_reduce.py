@@ -3,20 +3,19 @@
 import contextlib
 import functools
 import itertools
-import json
 import operator
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import GeneratorType
 from typing import IO, Any, TypeAlias, TypeVar, Unpack
 
-from . import _native, _options
-from ._command import Command
+from . import _native, _options, _typed
+from ._command import Command, reading
 from ._progress import Progress
 from ._results import Results
 from ._scratch import read_blocks, scratch_file, write_block
 from ._sorting import filling, sink
-from ._sources import Source, resolve
+from ._sources import Source, Spooled, opened
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -47,8 +46,8 @@ def map_reduce(
     order. `values` is a lazy iterator, in input order.
     `combiner(a, b)` may fold neighbouring values of a key into one first, so it must be associative.
 
-    An iterable's items are the records. In files, a record of JSON, CSV or Parquet is a dict, and anything
-    else is read as lines, without their ends, unless `format` says otherwise. Over files, mappers run in
+    An iterable's items are the records. A row of a table, or a record of JSON, CSV or Parquet, is a dict. Other
+    files are read as lines, without their ends, unless `format` says otherwise. Over files, mappers run in
     `threads` processes. The call maps everything, and reducers run as the results are read.
     """
     _options.check("map_reduce", options, _options.MapReduce)
@@ -58,19 +57,28 @@ def map_reduce(
     cap, processes = _options.cap(options.get("mem")), _options.threads(options.get("threads"))
     options["tmp"] = _options.scratch(options)
     directory = _options.working_directory()
-    inputs, progress = resolve(source, options), Progress("map_reduce", options)
+    progress = Progress("map_reduce", options)
 
     def map_block(block: bytes, push: Callable[[bytes], None]) -> None:
-        records = json.loads(b"[%b]" % block[:-1].replace(b"\n", b","))
+        records = _typed.load_lines(block)
         _native.map_pairs(records, mapper, combiner, cap // _TABLE_DIVISOR, lambda batch, _: push(batch))
 
-    with filling(options, progress) as sorter:
-        if not isinstance(inputs, list):
+    with opened(source, options) as inputs, filling(options, progress) as sorter:
+        if isinstance(inputs, Iterator):
+            for name in ("where", "types"):
+                if options.get(name):
+                    raise ValueError(
+                        f"{name} is for files and tables; an iterable's items reach the mapper as they are"
+                    )
             _native.map_pairs(inputs, mapper, combiner, cap // _TABLE_DIVISOR, sink(sorter, progress))
         else:
-            reading = {**options, "threads": 1, "prefer_lines": not options.get("format")}
+            if isinstance(inputs, Spooled) and options.get("threads") is None:
+                # A table's library has threads that a fork would lose.
+                processes = 1
+            paths, flags, spooled = reading(inputs, options)
+            flags = {**flags, "threads": 1, "prefer_lines": not flags.get("format")}
             with Command(
-                ["binding", "records"], inputs, reading, progress, directory, stdout=subprocess.PIPE
+                ["binding", "records"], paths, flags, progress, directory, None, subprocess.PIPE, spooled
             ) as reader:
                 # As objects in this process, a block's records may take twenty times its bytes.
                 blocks = _blocks(reader, min(_LARGEST_BLOCK, cap // 256))

@@ -24,8 +24,9 @@ def json_lines(
     items: Iterable[Any],
     id_field: str,
     text_field: str | None,
+    notes_types: bool,
     as_record: Callable[[Any, int], dict[str, Any]],
-    as_value: Callable[[Any], Any],
+    as_json: Callable[[Any], tuple[Any, str | None]],
     sink: _Sink,
 ) -> None: ...
 def sort_pairs(

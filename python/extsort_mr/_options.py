@@ -34,7 +34,10 @@ class Files(TypedDict, total=False):
     format: Literal["tsv", "csv", "json", "parquet", "trec", "html", "text", "lines"] | None
     globs: Names | None
     encoding: str | None
+    header: bool | None
     no_header: bool
+    where: str | None
+    types: Mapping[str, str] | Names | None
     on_error: Literal["fail", "skip"]
 
 
@@ -56,6 +59,7 @@ class Build(Analysis, total=False):
     fields: Names | None
     keywords: Names | None
     numbers: Names | None
+    dates: Names | None
     postings: Literal["docs", "freqs", "positions"]
     store: bool
     store_records: bool
@@ -81,6 +85,7 @@ class Cooccur(Analysis, total=False):
 class Records(Job, Files, total=False):
     partitions: int | None
     suffix: str | None
+    select: Names | None
 
 
 class Shuffle(Records, total=False):
@@ -96,9 +101,18 @@ class Dedup(Records, Analysis, total=False):
     bands: int
     rows: int
     seed: int
-    against: StrPath | Sequence[StrPath] | None
+    #: Any source.
+    against: Any
+    against_fields: Names | None
     overlap: int | None
     removed: StrPath | None
+    max_matches: int | None
+    report: StrPath | None
+    spans: int | None
+    lines: bool
+    paragraphs: bool
+    min_bytes: int | None
+    mark: str | None
 
 
 class Sort(Records, total=False):
@@ -119,7 +133,6 @@ class Sort(Records, total=False):
     ignore_nonprinting: bool
     dictionary_order: bool
     zero_terminated: bool
-    header: bool
     header_prefix: str | None
     csv: bool
 
@@ -127,9 +140,20 @@ class Sort(Records, total=False):
 _TYPES = {
     name: kind for it in (Build, Count, Cooccur, Shuffle, Dedup, Sort) for name, kind in it.__annotations__.items()
 }
-_SWITCHES = {name for name, kind in _TYPES.items() if kind is bool} | {"sync", "numbered", "prefer_lines"}
-_PLURALS = {"globs", "text_fields", "fields", "keywords", "numbers", "keys", "weights"}
-_REPEATED = _PLURALS | {"by", "against", "tmp"}
+_SWITCHES = {name for name, kind in _TYPES.items() if kind is bool} | {"header", "sync", "numbered", "prefer_lines"}
+_PLURALS = {
+    "globs",
+    "text_fields",
+    "fields",
+    "keywords",
+    "numbers",
+    "keys",
+    "weights",
+    "dates",
+    "types",
+    "against_fields",
+}
+_REPEATED = _PLURALS | {"by", "against", "select", "tmp"}
 
 
 def flag(keyword: str) -> str:
@@ -138,7 +162,7 @@ def flag(keyword: str) -> str:
 
 
 #: The keyword of each flag that a message may name.
-KEYWORDS = {flag(name): name for name in (*_TYPES, "sync", "filter", "where", "k1", "output")} | {"-o": "output"}
+KEYWORDS = {flag(name): name for name in (*_TYPES, "sync", "filter", "k1", "output")} | {"-o": "output"}
 
 
 def check(function: str, options: Mapping[str, Any], known: type) -> None:
@@ -163,6 +187,10 @@ def flags(options: Mapping[str, Any]) -> list[str]:
             continue
         if name == "mem":
             arguments.append(f"--mem={cap(value) >> 10}K")
+        elif name == "header" and not value:
+            arguments += ["--no-header"] * (not options.get("no_header"))
+        elif name == "types" and isinstance(value, Mapping):
+            arguments += [f"--type={field}={_text(name, kind)}" for field, kind in value.items()]
         elif name in _SWITCHES:
             arguments += [flag(name)] * bool(value)
         else:

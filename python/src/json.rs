@@ -1,7 +1,12 @@
 //! Documents as JSON lines, which is how an iterable reaches the command.
+//!
+//! A record that an index will store starts with a note of the types that JSON loses, if there are any.
+//! `extsort_mr::value::note` describes it.
 
+use extsort_mr::value::note;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use serde_json::{Map, Value as Json};
 
 use crate::batches::{Batches, check_limits};
 use crate::text;
@@ -13,15 +18,17 @@ pub fn json_lines<'py>(
     items: &Bound<'py, PyAny>,
     id_field: &Bound<'py, PyAny>,
     text_field: Option<&Bound<'py, PyAny>>,
+    notes_types: bool,
     as_record: &Bound<'py, PyAny>,
-    as_value: Bound<'py, PyAny>,
+    as_json: Bound<'py, PyAny>,
     sink: Bound<'py, PyAny>,
 ) -> PyResult<()> {
-    let (mut batches, writer) = (Batches::new(sink), Writer { as_value });
+    let (mut batches, writer) = (Batches::new(sink), Writer { as_json, notes_types });
     for item in items.try_iter()? {
         let (item, out) = (item?, &mut batches.bytes);
         let pair = item.cast_exact::<PyTuple>().ok().filter(|tuple| tuple.len() == 2);
-        match (text_field, pair) {
+        let start = out.len();
+        let types = match (text_field, pair) {
             _ if item.is_exact_instance_of::<PyDict>() => writer.value(&item, 0, out)?,
             (Some(name), _) if item.is_instance_of::<PyString>() => {
                 writer.object([(name.clone(), item)], 0, out)?
@@ -31,6 +38,9 @@ pub fn json_lines<'py>(
                 writer.object([(id_field.clone(), id), (name.clone(), text)], 0, out)?
             }
             _ => writer.value(&as_record.call1((item, batches.items))?, 0, out)?,
+        };
+        if let Some(types) = types {
+            out.splice(start..=start, note::opening(&types));
         }
         out.push(b'\n');
         batches.items += 1;
@@ -40,12 +50,16 @@ pub fn json_lines<'py>(
 }
 
 struct Writer<'py> {
-    /// Gives a simpler stand-in for a value that JSON has no form for, or raises.
-    as_value: Bound<'py, PyAny>,
+    /// `as_json` of `_values.py`, for a value that JSON has no form for.
+    as_json: Bound<'py, PyAny>,
+    notes_types: bool,
 }
 
+/// The note for a value, unless JSON has the types of all of it.
+type Types = Option<Json>;
+
 impl<'py> Writer<'py> {
-    fn value(&self, value: &Bound<'py, PyAny>, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
+    fn value(&self, value: &Bound<'py, PyAny>, depth: usize, out: &mut Vec<u8>) -> PyResult<Types> {
         check_limits(depth, out.len())?;
         if let Ok(text) = value.cast::<PyString>() {
             string(text, out)?;
@@ -64,20 +78,45 @@ impl<'py> Writer<'py> {
                 _ => out.extend(value.repr()?.to_str()?.bytes()),
             }
         } else if let Ok(dict) = value.cast_exact::<PyDict>() {
-            // `as_value` may run any code, which could change the dict under its iterator.
-            self.object(Vec::from_iter(dict), depth, out)?;
+            // `as_json` may run any code, which could change the dict under its iterator.
+            return self.object(Vec::from_iter(dict), depth, out);
         } else if value.is_exact_instance_of::<PyList>() || value.is_exact_instance_of::<PyTuple>()
         {
-            out.push(b'[');
-            for (number, item) in value.try_iter()?.enumerate() {
-                out.extend((number > 0).then_some(b','));
-                self.value(&item?, depth + 1, out)?;
-            }
-            out.push(b']');
+            return self.list(value, depth, out);
         } else {
-            self.value(&self.as_value.call1((value,))?, depth + 1, out)?;
+            let (simple, kind): (Bound<'py, PyAny>, Bound<'py, PyAny>) =
+                self.as_json.call1((value,))?.extract()?;
+            let inner = match simple.cast::<PyBytes>() {
+                Ok(number) => {
+                    out.extend(number.as_bytes());
+                    None
+                }
+                Err(_) => self.value(&simple, depth + 1, out)?,
+            };
+            let is_noted = self.notes_types && !kind.is_none();
+            return Ok(if is_noted { Some(kind.extract::<&str>()?.into()) } else { inner });
         }
-        Ok(())
+        Ok(None)
+    }
+
+    fn list(&self, items: &Bound<'py, PyAny>, depth: usize, out: &mut Vec<u8>) -> PyResult<Types> {
+        let (mut noted, mut length) = (Vec::new(), 0);
+        out.push(b'[');
+        for item in items.try_iter()? {
+            out.extend((length > 0).then_some(b','));
+            noted.extend(self.value(&item?, depth + 1, out)?.map(|types| (length, types)));
+            length += 1;
+        }
+        out.push(b']');
+        Ok(match noted.first() {
+            None => None,
+            Some((_, first))
+                if noted.len() == length && noted.iter().all(|(_, it)| it == first) =>
+            {
+                Some(Json::Array(vec![first.clone()]))
+            }
+            Some(_) => Some(noted.into_iter().map(|(at, types)| (at.to_string(), types)).collect()),
+        })
     }
 
     fn object(
@@ -85,16 +124,20 @@ impl<'py> Writer<'py> {
         fields: impl IntoIterator<Item = (Bound<'py, PyAny>, Bound<'py, PyAny>)>,
         depth: usize,
         out: &mut Vec<u8>,
-    ) -> PyResult<()> {
+    ) -> PyResult<Types> {
+        let mut noted = Map::new();
         out.push(b'{');
         for (number, (name, value)) in fields.into_iter().enumerate() {
             out.extend((number > 0).then_some(b','));
-            string(&name.cast_into().or_else(|it| it.into_inner().str())?, out)?;
+            let name = name.cast_into().or_else(|it| it.into_inner().str())?;
+            string(&name, out)?;
             out.push(b':');
-            self.value(&value, depth + 1, out)?;
+            if let Some(types) = self.value(&value, depth + 1, out)? {
+                noted.insert(name.to_string_lossy().into(), types);
+            }
         }
         out.push(b'}');
-        Ok(())
+        Ok((!noted.is_empty()).then_some(noted.into()))
     }
 }
 

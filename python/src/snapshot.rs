@@ -135,10 +135,10 @@ impl Snapshot {
         detached(py, || self.intact()?.find(id)?.next().transpose())
     }
 
-    /// A document's record as JSON, if the index stores records.
+    /// A document's record as JSON, with any note of its types, if the index stores records.
     fn record(&self, py: Python<'_>, doc: u64) -> PyResult<Option<String>> {
         // It takes microseconds, and winning the GIL back from a busy thread takes milliseconds.
-        let read = || Ok(std::io::read_to_string(self.intact()?.record(doc)?)?);
+        let read = || Ok(std::io::read_to_string(self.intact()?.noted_record(doc)?)?);
         self.index.schema().records.then(read).transpose().map_err(|error| exception(py, &error, 1))
     }
 

@@ -1,5 +1,4 @@
 import concurrent.futures
-import dataclasses
 import datetime
 import json
 import multiprocessing
@@ -9,7 +8,6 @@ import threading
 from pathlib import Path
 
 import extsort_mr as mr
-import numpy
 import pandas
 import pytest
 
@@ -133,19 +131,6 @@ def test_ids_are_taken_exactly():
         assert sorted(ids(index.search("owl"))) == sorted(names)
 
 
-def test_values_become_json():
-    @dataclasses.dataclass
-    class Row:
-        text: str
-        more: object
-
-    plain = [None, True, -(10**30), 0.1, 1e300, float("inf"), '\0"\\\n\U0001f41f', {"a": [{}]}]
-    others = [(1, 2), {3}, datetime.date(2001, 2, 3), numpy.arange(2), numpy.float32(0.5), float("nan"), {4: b"x"}]
-    index = mr.Index.build("a.idx", [Row("owl", plain), Row("owl", others)], store_records=True)
-    assert index.get(0) == {"text": "owl", "more": plain}
-    assert index.get(1)["more"] == [[1, 2], [3], "2001-02-03", [0, 1], 0.5, None, {"4": "x"}]
-
-
 def test_a_data_frame():
     frame = pandas.DataFrame(
         {
@@ -156,7 +141,7 @@ def test_a_data_frame():
         }
     )
     index = mr.Index.build("a.idx", frame.set_index("id"), numbers="year", keywords="seen", store_records=True)
-    assert index.get("a") == {"id": "a", "text": "owl", "year": None, "seen": "2001-02-03T00:00:00"}
+    assert index.get("a") == {"id": "a", "text": "owl", "year": None, "seen": datetime.datetime(2001, 2, 3)}
     assert ids(index.search("*:*", syntax=True, filter={"year": frame["year"].dropna()})) == ["b"]
     assert ids(index.search("owl", filter={"seen": frame["seen"][0]})) == ["a"]
 

@@ -164,6 +164,12 @@ impl<'a, S: Sink> Delivery<'a, S> {
             (true, _) => check_len(self.id.len())?,
             (false, Some(number)) if let Some(first) = self.corpus.options.first_number => {
                 let number = u128::from(first) + u128::from(number);
+                // An index keeps track of its highest number only up to this length.
+                if number >= 10u128.pow(18) {
+                    return Err(Error::invalid(
+                        "the next number has more than 18 digits; give each item an id",
+                    ));
+                }
                 itoa::Buffer::new().format(number).as_bytes().clone_into(&mut self.id);
                 self.id_is_made_up = false;
             }

@@ -9,6 +9,7 @@ use super::format::{NO_TEXT, SEE_TEXT_FIELD};
 use super::reader::Index;
 use super::segment::StoredBytes;
 use crate::corpus::append_json_text;
+use crate::value::note;
 use crate::{Error, Result};
 
 /// A reader of one document's text or record, from [`Index::text`].
@@ -52,6 +53,17 @@ impl Index {
 
     /// A document's whole record, as one line of JSON, if the index was built to store it.
     pub fn record(&self, doc: u64) -> Result<Text<'_>> {
+        let mut record = self.noted_record(doc)?;
+        let start = Part::Held(Cursor::new(note::skip(&mut record)?));
+        if !start.is_empty() {
+            record.parts.push_front(start);
+        }
+        Ok(record)
+    }
+
+    /// The same as it is stored, with any [note] of the types that JSON lacks.
+    #[doc(hidden)]
+    pub fn noted_record(&self, doc: u64) -> Result<Text<'_>> {
         if !self.schema().records {
             let why = format!("{} holds no records", self.path().display());
             return Err(Error::invalid(why).hint("build it with --store-records"));

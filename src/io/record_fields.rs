@@ -10,6 +10,7 @@ use super::format::{Format, Objects};
 use super::record::Record;
 use super::whole::{TextSource, Whole};
 use crate::value::Value;
+use crate::value::note::Noted;
 use crate::{Error, Result};
 
 /// Fields are there for the records of a [`Corpus`](crate::corpus::Corpus) that was opened with
@@ -175,6 +176,13 @@ impl<'a> Record<'a> {
     pub fn write_json(&self, out: &mut dyn Write) -> Result<()> {
         let (raw, parser) = Whole::parsed(self.whole)?;
         parser.write_json(raw, out)
+    }
+
+    /// The same, with a [note](crate::value::note) of any types that JSON lacks.
+    #[doc(hidden)]
+    pub fn write_noted_json(&self, out: &mut dyn Write) -> Result<()> {
+        let (raw, parser) = Whole::parsed(self.whole)?;
+        parser.write_json(raw, &mut Noted { opening: parser.noted_opening(), out })
     }
 
     /// The record as its file has it, in UTF-8, less a final LF. Without fields, it is `data`.

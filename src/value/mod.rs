@@ -17,6 +17,8 @@ mod field_type;
 pub(crate) mod json;
 mod key;
 mod model;
+#[doc(hidden)]
+pub mod note;
 pub(crate) mod number;
 #[cfg(test)]
 mod tests;

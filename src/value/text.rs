@@ -107,6 +107,19 @@ impl Value<'_> {
             _ => None,
         }
     }
+
+    /// The duration, or the one that a text wholly is in ISO 8601, as JSON has it.
+    pub(crate) fn as_duration(&self) -> Option<Value<'static>> {
+        match *self {
+            Self::Duration { months, days, nanos } => Some(Value::Duration { months, days, nanos }),
+            Self::Text(ref text) => time::parse_duration(text).map(|nanos| Value::Duration {
+                months: 0,
+                days: 0,
+                nanos,
+            }),
+            _ => None,
+        }
+    }
 }
 
 /// Writes `text` as a JSON string, with U+FFFD for stray bytes, and without a copy.

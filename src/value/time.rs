@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use jiff::civil::{Date, Time, date};
 use jiff::fmt::strtime;
-use jiff::fmt::temporal::Pieces;
+use jiff::fmt::temporal::{Pieces, SpanParser};
 use jiff::tz::Offset;
 
 use super::model::Value;
@@ -34,6 +34,12 @@ pub(super) fn parse_iso(text: &[u8]) -> Option<Value<'static>> {
     let offset = pieces.to_numeric_offset();
     (offset.is_some() || pieces.time_zone_annotation().is_none())
         .then(|| of_pieces(pieces.date(), pieces.time(), offset))
+}
+
+/// The nanoseconds of a duration in hours, minutes and seconds that all of `text` is, such as `PT1.5S`.
+pub(super) fn parse_duration(text: &[u8]) -> Option<i128> {
+    let ([b'P', b'T', ..] | [b'-', b'P', b'T', ..]) = text else { return None };
+    Some(SpanParser::new().parse_duration(text).ok()?.as_nanos())
 }
 
 /// The date or the instant that all of `text` is under a `pattern` of `strptime`'s.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::parser::{Parser, Visit, VisitNamed};
 use super::spec::{Reading, Spec};
@@ -75,6 +75,7 @@ struct Columns {
     is_whole: bool,
     /// A few bytes can be a long number, so a field's text is held to the size of a record.
     largest_text: usize,
+    noted_opening: OnceLock<Option<Vec<u8>>>,
 }
 
 impl Columns {
@@ -102,7 +103,7 @@ impl Columns {
         let is_whole = wanted.whole && wanted.select.is_empty();
         let rows =
             RowSource::new(Arc::new(Projection::new(schema, (!is_whole).then_some(&fields))));
-        Ok(Self { rows, known, is_whole, largest_text: 0 })
+        Ok(Self { rows, known, is_whole, largest_text: 0, noted_opening: OnceLock::new() })
     }
 
     #[inline]
@@ -159,6 +160,10 @@ impl Parser for Columns {
 
     fn write_json(&self, row: &[u8], out: &mut dyn Write) -> Result<()> {
         self.rows.projection.write_json(row, None, out)
+    }
+
+    fn noted_opening(&self) -> Option<&[u8]> {
+        self.noted_opening.get_or_init(|| self.rows.projection.schema().noted_opening()).as_deref()
     }
 }
 

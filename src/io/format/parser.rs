@@ -102,6 +102,11 @@ pub(crate) trait Parser: Send + Sync {
         object.finish()
     }
 
+    /// The start of a record's JSON with a [note](crate::value::note) of its types, if it needs one.
+    fn noted_opening(&self) -> Option<&[u8]> {
+        None
+    }
+
     /// The id, if there is one, and the text, where there is nothing to choose or decode.
     fn document<'a>(&'a self, _raw: &'a [u8]) -> Option<(Option<&'a [u8]>, &'a [u8])> {
         None

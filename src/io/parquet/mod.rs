@@ -13,7 +13,7 @@
 //! | `page`, `decompress`, `snappy`, `encoding`, `column` | From a column chunk to its levels and values |
 //! | `order`, `prefilter` | Which row groups and rows need not be read |
 //! | `read`, `row` | Rows as bytes, which can cross a shuffle |
-//! | `field`, `scalar`, `assemble` | From those bytes to a field's value, or to JSON |
+//! | `field`, `scalar`, `assemble`, `type_note` | From those bytes to a field's value, or to JSON |
 //! | `write` | From those bytes, or from any record, to a file |
 
 mod arrow;
@@ -34,6 +34,7 @@ mod scalar;
 mod schema;
 mod snappy;
 mod thrift;
+mod type_note;
 mod types;
 mod write;
 

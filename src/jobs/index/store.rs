@@ -52,7 +52,7 @@ impl<'a> Store<'a> {
     /// Stores the record, and gives its bytes.
     pub fn record(&mut self, record: &Record, out: &mut Emitter) -> Result<u64> {
         let mut json = Packing { packer: &mut self.packer, out, bytes: 0 };
-        record.write_json(&mut json).map(|()| json.bytes)
+        record.write_noted_json(&mut json).map(|()| json.bytes)
     }
 
     /// Ends the open block.

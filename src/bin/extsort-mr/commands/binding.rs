@@ -1,6 +1,5 @@
 //! `binding`: two steps of the Python package that no command for people takes.
 
-use std::fmt;
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -11,8 +10,9 @@ use extsort_mr::corpus::{Corpus, Format};
 use extsort_mr::jobs::delete::Deleter;
 use extsort_mr::mapreduce::Job;
 use extsort_mr::search::Query;
+use extsort_mr::value::Value;
 use extsort_mr::{Error, Result};
-use serde::{Deserialize, Serializer};
+use serde::Deserialize;
 
 use crate::Answer;
 use crate::corpus_flags::CorpusFlags;
@@ -78,23 +78,12 @@ fn print_records(session: &Session, flags: &CorpusFlags, prefer_lines: bool) -> 
     Job::new(engine).record_copies(1).map_only_fn(&corpus, |record, _| {
         let out = &mut *out.lock().expect("there is one worker");
         match record.format() {
-            Some(Format::Lines) => write_string(record.data, out)?,
-            _ => record.write_json(out)?,
+            Some(Format::Lines) => Value::Text(record.data.into()).write_json(out)?,
+            _ => record.write_noted_json(out)?,
         }
         Ok(out.write_all(b"\n")?)
     })?;
     out.into_inner().expect("there was one worker").finish()
-}
-
-/// Writes a line as a JSON string, with U+FFFD for stray bytes, and without a copy.
-fn write_string(line: &[u8], out: &mut impl Write) -> io::Result<()> {
-    let text = fmt::from_fn(|f| {
-        line.utf8_chunks().try_for_each(|chunk| {
-            f.write_str(chunk.valid())?;
-            f.write_str(if chunk.invalid().is_empty() { "" } else { "\u{fffd}" })
-        })
-    });
-    Ok(serde_json::Serializer::new(out).collect_str(&text)?)
 }
 
 fn delete(session: &Session, mut deleter: Deleter) -> Result<()> {

@@ -129,6 +129,8 @@ impl FieldKey {
             key.push(tag::NULL);
         } else if let Some(nanos) = self.is_typed.then(|| value.as_instant()).flatten() {
             Value::Instant { nanos, digits: 0, is_utc: true }.write_key(key);
+        } else if let Some(duration) = self.is_typed.then(|| value.as_duration()).flatten() {
+            duration.write_key(key);
         } else if is_numeric_cell && number::is_partly_a_number(&text) {
             let (name, cell) = (self.field.name(), shown(&text));
             let why = format!("{name} is {cell}, which is only partly a number; see --type");
