@@ -7,10 +7,11 @@ use std::sync::LazyLock;
 
 use memchr::memmem;
 
+use super::filter::{Fields, Filter};
 use super::open::Corpus;
 use super::view::{View, check_len};
 use crate::io::format::{Format, Parser};
-use crate::io::{At, Entry, Field, Record, Sink, TextSource, Whole};
+use crate::io::{At, Entry, Field, Framing, Record, Sink, TextSource, Whole};
 use crate::{Error, ErrorKind, Result};
 
 /// Finding the line of an offset means reading all before it. An error can afford that; a warning,
@@ -68,7 +69,10 @@ impl<'a, S: Sink> Delivery<'a, S> {
         at: At,
         number: u64,
     ) -> Result<()> {
-        if self.corpus.options.skip_errors && !self.admits((raw, parser), at)? {
+        let options = &self.corpus.options;
+        if (options.skip_errors || !options.filters.is_empty())
+            && !self.admits((raw, parser), at)?
+        {
             return Ok(());
         }
         if let Some((id, text)) = parser.document(raw) {
@@ -109,11 +113,16 @@ impl<'a, S: Sink> Delivery<'a, S> {
 
     /// Whether the record has the types that the user gave, and matches the filter.
     fn admits(&mut self, (raw, parser): (&[u8], &dyn Parser), at: At) -> Result<bool> {
-        let (rules, is_cell) = (&self.corpus.rules, self.format.is_table());
-        // Unless errors are skipped, a value of the wrong type is one when a mapper asks for it.
-        let mut typed = rules.typed_fields().filter(|_| self.corpus.options.skip_errors);
-        let check = |field| rules.for_each(raw, parser, field, is_cell, |_| Ok(()));
-        let matches = typed.try_for_each(check).map(|()| true);
+        let Corpus { options, rules, .. } = self.corpus;
+        let fields = Fields { raw, parser, rules, is_table: self.format.is_table() };
+        let passes = |all, filter: &Filter| Ok(all && filter.matches(&fields)?);
+        let matches = options.filters.iter().try_fold(true, passes).and_then(|matches| {
+            // Unless errors are skipped, a value of the wrong type is one when a mapper asks for it.
+            for field in rules.typed_fields().filter(|_| matches && options.skip_errors) {
+                rules.for_each(raw, parser, field, fields.is_table, |_| Ok(()))?;
+            }
+            Ok::<_, Error>(matches)
+        });
         match matches {
             Err(why) if why.kind() == ErrorKind::Invalid => self.malformed(at, why).map(|()| false),
             matches => matches,
@@ -200,7 +209,8 @@ impl<'a, S: Sink> Delivery<'a, S> {
         let parsed =
             parsed.filter(|_| wanted.keeps_records() || (text.is_empty() && wanted.needs_text));
         // A mapper that takes its text from fields should hear of stray bytes in those.
-        let has_own_text = !wanted.needs_text && entry.framing().is_some();
+        let has_own_text =
+            !wanted.needs_text && entry.framing().is_some_and(|it| it != Framing::Warc);
         let checked = parsed.filter(|_| has_own_text).map_or(text, |(raw, _)| raw);
         let is_utf8 = |bytes: &[u8]| bytes.is_empty() || simdutf8::basic::from_utf8(bytes).is_ok();
         if !entry.encoding.is_empty() && memmem::find(checked, "\u{fffd}".as_bytes()).is_some() {

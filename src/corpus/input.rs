@@ -119,9 +119,10 @@ impl Input for Corpus {
         fingerprint.add("--text-field", format_args!("{:?}", options.wanted.text));
         fingerprint.add("the other fields", format_args!("{:?}", options.wanted.others));
         fingerprint.add("--encoding", options.encoding.map_or("UTF-8", |encoding| encoding.name()));
+        options.filters.iter().for_each(|filter| fingerprint.add("--where", &filter.query));
         fingerprint.add("--type", format_args!("{:?}", options.types));
         fingerprint.add("--select", format_args!("{:?}", options.wanted.select));
-        fingerprint.add("--no-header", options.wanted.no_header);
+        fingerprint.add("--header", format_args!("{:?}", options.wanted.header));
         fingerprint.add("--on-error", if options.skip_errors { "skip" } else { "fail" });
         self.files.for_each(|entry| {
             if entry.layout.unit != Unit::Special {

@@ -42,6 +42,8 @@ pub(super) fn find(
     let head = Head { bytes: &text, is_all: raw.len() < len, name, wanted, is_asked_for };
     let is_wide = encoding.is_some_and(|encoding| !encoding.is_ascii_compatible());
     let foreign = Foreign::of(&probe.entry.path, if is_wide { &text } else { &raw });
+    // A web archive may start with a picture.
+    let foreign = foreign.filter(|_| Format::of_bytes(&raw) != Some(Format::Warc));
     let layout = layout(&probe.entry, &head, format, foreign, is_in_directory);
     let layout = layout.map_err(|why| probe.refuse(why))?;
     if format == Format::Lines && !is_asked_for && wanted.needs_text && has_ids(&head) {

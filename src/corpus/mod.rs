@@ -24,6 +24,8 @@
 //! ```
 
 mod deliver;
+mod edit;
+mod filter;
 mod input;
 mod join;
 mod layout;
@@ -37,10 +39,12 @@ mod remembered;
 mod required;
 mod sample;
 mod summary;
+mod survey;
 mod unparsed;
 mod view;
 mod writer;
 
+pub use self::edit::{Editor, Kept};
 pub use self::input::Origin;
 pub use self::open::Corpus;
 pub use self::options::Options;

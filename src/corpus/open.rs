@@ -12,6 +12,7 @@ use crate::io::format::Format;
 use crate::io::walk::{Filter, Hidden, walk};
 use crate::io::{Access, Decompress, Entry, Field, Files, InputFile, Probe, Rules, Unit};
 use crate::mapreduce::{Engine, is_checkpoint_file};
+use crate::memory::Share;
 use crate::{Error, Result};
 
 /// The documents of some files and directories, in any [`Format`], compression and encoding.
@@ -52,7 +53,7 @@ impl Corpus {
     ) -> Result<(Self, Vec<Field>)> {
         let (skip_oversized, long_lines) = (options.skip_errors, options.long_text);
         let files = Files::new(engine, Rules { skip_oversized, long_lines, ..Rules::default() })?;
-        let corpus = Self {
+        let mut corpus = Self {
             options: options.clone(),
             rules: options.rules(),
             files,
@@ -61,6 +62,10 @@ impl Corpus {
             has_files: false,
             empty_directory: None,
         };
+        corpus.options.wanted.largest_record = Share::RECORD.of(engine.budget().cap());
+        let bounds = options.filters.iter().flat_map(|filter| filter.bounds());
+        let is_as_stored = |field: &str| corpus.rules.given_type(field.as_bytes()).is_none();
+        corpus.options.wanted.bounds.extend(bounds.filter(|bound| is_as_stored(&bound.field)));
         let (hidden, sample) = (Hidden::default(), Sample::new(options));
         let mut lister = Lister { corpus, engine, choose: &mut choose, hidden, sample, listed: 0 };
         let (mut paths, mut is_first, mut has_directory) =

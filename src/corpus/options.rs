@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use encoding_rs::Encoding;
 
+use super::filter::Filter;
 use crate::io::field_rules::FieldRules;
 use crate::io::format::{Format, Wanted};
 use crate::io::{Field, ReadSettings, Record};
@@ -19,6 +20,8 @@ pub struct Options {
     pub(super) format: Option<Format>,
     pub(super) globs: Vec<String>,
     pub(super) wanted: Wanted,
+    /// A record must match all of these.
+    pub(super) filters: Vec<Filter>,
     pub(super) types: Vec<(String, FieldType)>,
     /// The fields whose columns are read by their types, and what for.
     pub(super) compared: BTreeMap<String, Use>,
@@ -64,7 +67,7 @@ impl Options {
     /// The options for a corpus that these records are compared with. All its records count, none
     /// is written, and it may have `text_fields` of its own.
     pub(crate) fn for_reference(mut self, text_fields: &[String]) -> Self {
-        (self.globs, self.wanted.select, self.wanted.added) = Default::default();
+        (self.globs, self.filters, self.wanted.select, self.wanted.added) = Default::default();
         if !text_fields.is_empty() {
             self.wanted.text = text_fields.into();
         }
@@ -129,6 +132,17 @@ impl Options {
         Ok(self.field_type(name, field_type.parse()?))
     }
 
+    /// Takes only the records that match `query`, such as `lang:en AND tokens:>=200`, and any
+    /// earlier filter. The language is that of a search's filters.
+    pub fn filter(mut self, query: &str) -> Result<Self> {
+        let filter = Filter::parse(query)?;
+        for (name, is_range) in filter.fields.clone() {
+            self = self.typed_field(name, if is_range { Use::Order } else { Use::Equality });
+        }
+        self.filters.push(filter);
+        Ok(self)
+    }
+
     /// Has a [`RecordWriter`](super::RecordWriter) write this field, after those selected before,
     /// and none that is not selected.
     pub fn select(mut self, name: impl Into<String>) -> Self {
@@ -152,9 +166,15 @@ impl Options {
         self
     }
 
+    /// Takes the first row of a CSV or TSV file as the names of its columns, whatever it looks like.
+    pub fn header(mut self) -> Self {
+        self.wanted.header = Some(true);
+        self
+    }
+
     /// Takes the first row of a CSV or TSV file as a record. Columns then go by their numbers.
     pub fn no_header(mut self) -> Self {
-        self.wanted.no_header = true;
+        self.wanted.header = Some(false);
         self
     }
 
@@ -256,7 +276,9 @@ impl Options {
 
     /// The fields that some record must have.
     pub(super) fn required(&self) -> impl Iterator<Item = &str> {
-        self.types.iter().map(|(name, _)| name).chain(&self.wanted.select).map(String::as_str)
+        let filtered = self.filters.iter().flat_map(|filter| &filter.fields).map(|(name, _)| name);
+        let typed = self.types.iter().map(|(name, _)| name);
+        filtered.chain(typed).chain(&self.wanted.select).map(String::as_str)
     }
 
     /// An option that was given and means nothing for `format`.
@@ -265,7 +287,8 @@ impl Options {
             ("--id-field", self.wanted.id.is_some() && !format.spec().has_fields),
             ("--text-field", !self.wanted.text.is_empty() && !format.spec().has_fields),
             ("--encoding", self.encoding.is_some() && format == Format::Parquet),
-            ("--no-header", self.wanted.no_header && !matches!(format, Format::Csv | Format::Tsv)),
+            ("--header", self.wanted.header == Some(true) && !format.is_table()),
+            ("--no-header", self.wanted.header == Some(false) && !format.is_table()),
         ]
         .into_iter()
         .find_map(|(flag, unused)| (unused && !self.inherits(flag)).then_some(flag))

@@ -1,15 +1,26 @@
-//! What the files of a corpus must have in common to be written as one.
+//! How the records of a corpus are written: as they are, if its files have enough in common, or
+//! else converted.
 
 use std::path::Path;
 
 use super::open::Corpus;
+use super::survey::Survey;
 use crate::io::Framing;
 use crate::io::format::{Format, Header};
-use crate::io::output::records::{Layout, is_json};
-use crate::io::output::{Content, is_compressed};
+use crate::io::output::Content;
+use crate::io::output::records::{JsonRules, Layout, TableWriter, output_format};
 use crate::io::parquet::WriterPlan;
 use crate::mapreduce::Engine;
 use crate::{Error, Result};
+
+/// What an output's name and the input's headers decide, before any record is read.
+pub(super) struct OutputChoice {
+    pub format: Format,
+    first: Option<Header>,
+    /// Whether all the input's files have the first one's format and header.
+    is_uniform: bool,
+    is_array: bool,
+}
 
 impl Corpus {
     /// The first file that is not empty, or else the last, unless there are no files.
@@ -24,58 +35,105 @@ impl Corpus {
         Ok(first)
     }
 
-    /// How the records are written to an output called `name`, or why they cannot be.
-    pub(super) fn output_layout(&self, engine: &Engine, name: Option<&Path>) -> Result<Layout> {
+    /// The format of an output called `name`, or why the records cannot be written there.
+    pub(super) fn choose_output(&self, name: Option<&Path>) -> Result<OutputChoice> {
         if !self.options.wanted.whole {
-            return Err(Error::invalid(
-                "to write a corpus's records, open it with Options::whole_records",
-            ));
+            let why = "to write a corpus's records, open it with Options::whole_records";
+            return Err(Error::invalid(why));
         }
-        let named = name.and_then(Content::of_name);
-        let Some(first) = self.first_file()? else {
-            return match named {
-                Some(Content::Parquet) => {
-                    Err(Error::invalid("there is no input file to take a schema from"))
-                }
-                _ => Ok(Layout::Lines),
-            };
+        let (first, named) = (self.first_file()?, name.and_then(Content::of_name));
+        let Some(header) = &first else {
+            let format =
+                if named == Some(Content::Parquet) { Format::Parquet } else { Format::Lines };
+            return Ok(OutputChoice { format, first, is_uniform: true, is_array: false });
         };
-        let is_named = named == Some(Content::Parquet) && !name.is_some_and(is_compressed);
-        if is_named || (!is_json(&first, name)? && first.format == Format::Parquet) {
-            let template = self.parquet_template(engine)?;
-            return Ok(Layout::Parquet(WriterPlan::new(
-                template,
-                engine.budget().cap(),
-                engine.threads(),
-            )));
-        }
-        let (as_json, takes_any) = (is_json(&first, name)?, named == Some(Content::Json));
-        let mut converts = false;
+        let (format, mut is_uniform) = (output_format(header, name)?, true);
         self.for_each_file(|entry| {
-            let header = Header::of(entry);
-            converts |= header.format != Format::Json || entry.framing() == Some(Framing::Json);
-            let difference = first.difference(&header).filter(|_| !(as_json && takes_any));
-            difference.map_or(Ok(()), |how| {
-                let (first, other) = (first.first_file.display(), entry.shown());
-                let why = format_args!(
-                    "{first} and {other} cannot be written as one, since they have {how}"
-                );
-                Err(Error::invalid(why).hint("name the output .jsonl, which takes any records"))
-            })
-        })?;
-        let is_lines = |name: &Path| {
-            name.as_os_str()
-                .to_ascii_lowercase()
-                .to_string_lossy()
-                .split('.')
-                .any(|it| matches!(it, "jsonl" | "ndjson"))
-        };
-        Ok(match as_json {
-            true => {
-                Layout::Json { converts, is_array: first.is_array && !name.is_some_and(is_lines) }
+            let Some(how) = header.difference(&Header::of(entry)) else { return Ok(()) };
+            is_uniform = false;
+            if named.is_some() && format != Format::Lines {
+                return Ok(());
             }
-            false if first.bytes.is_empty() => Layout::Lines,
-            false => Layout::Table(first.bytes),
-        })
+            let (first, other) = (header.first_file.display(), entry.shown());
+            let why = format_args!(
+                "{first} and {other} cannot be written as they are, since they have {how}"
+            );
+            Err(Error::invalid(why)
+                .hint("name the output .jsonl, .csv, .tsv or .parquet to convert them"))
+        })?;
+        let name = name.map(|name| name.to_string_lossy().to_ascii_lowercase()).unwrap_or_default();
+        let is_array =
+            header.is_array && !name.split('.').any(|it| matches!(it, "jsonl" | "ndjson"));
+        Ok(OutputChoice { format, first, is_uniform, is_array })
+    }
+
+    /// The layout of that output. A conversion may read all the records to find it.
+    pub(super) fn output_layout(&self, engine: &Engine, choice: OutputChoice) -> Result<Layout> {
+        let OutputChoice { format, first, is_uniform, is_array } = choice;
+        let wanted = &self.options.wanted;
+        // The header that all the files share, if they do.
+        let shared = first.as_ref().filter(|_| is_uniform);
+        let own = shared.filter(|shared| shared.format == format);
+        match (format, own) {
+            (Format::Json, _) => {
+                let (selects, mut converts) = (!wanted.select.is_empty(), own.is_none());
+                self.for_each_file(|entry| {
+                    converts |= entry.framing() == Some(Framing::Json);
+                    Ok(())
+                })?;
+                self.find_types(engine)?;
+                let repairs = self.options.encoding.is_some();
+                let rules = JsonRules { converts: converts || selects, selects, repairs };
+                Ok(Layout::Json { rules, is_array })
+            }
+            (Format::Csv | Format::Tsv, Some(own)) if wanted.select.is_empty() => {
+                Ok(Layout::Table(TableWriter::like(own, self.rules.added.as_deref())?.into()))
+            }
+            (Format::Csv | Format::Tsv, _) => self.table_layout(engine, format, shared),
+            (Format::Parquet, _) => {
+                self.find_types(engine)?;
+                let (cap, threads) = (engine.budget().cap(), engine.threads());
+                Ok(Layout::Parquet(WriterPlan::new(self.parquet_template(engine)?, cap, threads)))
+            }
+            _ if first.is_some()
+                && (wanted.added.is_some()
+                    || wanted.select.iter().any(|it| it != "text" || format != Format::Lines)) =>
+            {
+                let why = format_args!(
+                    "the fields of {format} cannot be chosen or added to in that format"
+                );
+                Err(Error::invalid(why).hint("name the output .jsonl, .csv, .tsv or .parquet"))
+            }
+            (Format::Warc, _) => Ok(Layout::Verbatim("\r\n\r\n")),
+            _ => Ok(Layout::Verbatim("\n")),
+        }
+    }
+
+    /// A table of any records, from files that may have a `shared` header.
+    fn table_layout(
+        &self,
+        engine: &Engine,
+        format: Format,
+        shared: Option<&Header>,
+    ) -> Result<Layout> {
+        let (table, selected) =
+            (shared.filter(|it| it.format.is_table()), &self.options.wanted.select);
+        let known = if selected.is_empty() {
+            table.map(Header::names).unwrap_or_default()
+        } else {
+            selected.clone()
+        };
+        let mut names = Vec::from_iter(known.into_iter().map(String::into_bytes));
+        let own_separator = table.filter(|it| it.format == format).and_then(|it| it.separator);
+        let mut has_quoting = format == Format::Csv || own_separator.is_some();
+        if selected.is_empty() || !has_quoting {
+            let columns = Survey::run(engine, self, false, names)?.columns;
+            has_quoting |= columns.iter().any(|column| column.needs_quotes);
+            names = columns.into_iter().map(|column| column.name).collect();
+        }
+        names.extend(self.rules.added.clone().map(String::into_bytes));
+        let separator = own_separator.unwrap_or(if format == Format::Csv { b',' } else { b'\t' });
+        let has_header = table.is_none_or(|table| !table.bytes.is_empty());
+        Ok(Layout::Table(TableWriter::new(names, has_header, separator, has_quoting)?.into()))
     }
 }

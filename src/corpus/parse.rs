@@ -47,6 +47,7 @@ pub(super) fn records(
         _ => false,
     };
     if is_skipped
+        && corpus.options.filters.is_empty()
         && origin.oversized.is_none()
         && framing == (Framing::Lines { terminator: b'\n' })
         && entry.encoding.is_empty()
@@ -81,7 +82,8 @@ pub(super) fn records(
         if has_offsets {
             (offset, start) = encoding::take_offset(record).unwrap_or_default();
         }
-        // A line that is to be written out again keeps a mark that is not its file's.
+        // Files that were joined have byte-order marks in the middle. They are dropped, except from a
+        // plain line that is written out again, which must keep its bytes.
         if !(is_plain && wanted.blanks && place.offset > 0) {
             start = len - without_bom(&record[start..]).len();
         }
@@ -97,10 +99,16 @@ pub(super) fn records(
             place.line.map(|line| line + if is_line { 1 } else { framing.count_lines(record) });
         place.offset += len as u64;
         let is_blank = lead_in == end;
-        if is_blank && !(keeps_blank && (is_plain || !matches!(record[start..end], [] | [b'\r']))) {
+        if is_blank
+            && !(keeps_blank
+                && (is_plain
+                    || parser.takes_empty_lines()
+                    || !matches!(record[start..end], [] | [b'\r'])))
+        {
             continue;
         }
-        let raw = &mut record[if framing == Framing::Json { lead_in } else { start }..end];
+        let raw = &mut record
+            [if matches!(framing, Framing::Json | Framing::Warc) { lead_in } else { start }..end];
         match parser.parse(raw) {
             Parsed::Record => {
                 out.record(&*parser, raw, at, if is_plain { offset } else { number })?

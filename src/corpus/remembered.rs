@@ -7,7 +7,7 @@ use super::options::Options;
 use crate::{Error, Result};
 
 /// The flags that are about a record's fields. The others are about files and their bytes.
-const OF_FIELDS: [&str; 3] = ["--id-field", "--text-field", "--type"];
+const OF_FIELDS: [&str; 4] = ["--id-field", "--text-field", "--type", "--where"];
 
 impl Options {
     /// The options that are not at their defaults. A flag that repeats has a pair for each value.
@@ -17,11 +17,15 @@ impl Options {
         self.format.iter().for_each(|format| add("--format", format.name()));
         self.globs.iter().for_each(|glob| add("--glob", glob));
         self.encoding.iter().for_each(|encoding| add("--encoding", encoding.name()));
-        self.wanted.no_header.then(|| add("--no-header", ""));
+        self.wanted
+            .header
+            .iter()
+            .for_each(|&has| add(if has { "--header" } else { "--no-header" }, ""));
         self.skip_errors.then(|| add("--on-error", "skip"));
         self.wanted.id.iter().for_each(|name| add("--id-field", name));
         self.wanted.text.iter().for_each(|name| add("--text-field", name));
         self.types.iter().for_each(|(name, given)| add("--type", &format!("{name}={given}")));
+        self.filters.iter().for_each(|filter| add("--where", &filter.query));
         flags.retain(|(flag, _)| self.takes(flag));
         flags
     }
@@ -31,10 +35,12 @@ impl Options {
             "--format" => self.format(value.parse()?),
             "--glob" => self.glob(value),
             "--encoding" => self.encoding(value)?,
+            "--header" => self.header(),
             "--no-header" => self.no_header(),
             "--on-error" => self.skip_errors(true),
             "--id-field" => self.id_field(value),
             "--text-field" => self.text_field(value),
+            "--where" => self.filter(value)?,
             "--type" => self.parse_type(value)?,
             _ => {
                 let why = format!("the index was read with {flag}, which this version lacks");
@@ -50,6 +56,9 @@ impl Options {
     ) -> Result<Self> {
         let mut given: Vec<_> = self.flags().into_iter().map(|(flag, _)| flag).collect();
         given.extend(self.says_on_error.then(|| "--on-error".into()));
+        given.extend(
+            self.wanted.header.iter().flat_map(|_| ["--header".into(), "--no-header".into()]),
+        );
         for (flag, value) in remembered {
             if self.takes(flag) && !given.contains(flag) {
                 self = self.with_flag(flag, value)?;

@@ -21,10 +21,13 @@ impl Corpus {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: &Options,
     ) -> Result<Self> {
-        let (corpus, unseen) = Self::list(engine, paths, options, |_| Ok(true))?;
+        let (mut corpus, unseen) = Self::list(engine, paths, options, |_| Ok(true))?;
         // The few records that are added to an index may well lack a field.
         if !unseen.is_empty() && !options.is_addition {
+            let filters = std::mem::take(&mut corpus.options.filters);
+            let bounds = std::mem::take(&mut corpus.options.wanted.bounds);
             check(engine, &corpus, unseen)?;
+            (corpus.options.filters, corpus.options.wanted.bounds) = (filters, bounds);
         }
         Ok(corpus)
     }
@@ -81,7 +84,7 @@ fn check(engine: &Engine, corpus: &Corpus, unseen: Vec<Field>) -> Result<()> {
 impl Sink for Search {
     fn record(&mut self, record: Record<'_>) -> Result<()> {
         self.found.get_or_insert_with(|| record.field_names());
-        self.unseen.retain(|field| matches!(record.for_each_value(field, |_| Ok(())), Ok(false)));
+        self.unseen.retain(|field| matches!(record.has(field), Ok(false)));
         self.has_hope = self.unseen.iter().any(|field| record.may_have(field));
         Ok(())
     }

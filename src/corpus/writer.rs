@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::open::Corpus;
+use crate::io::format::Format;
 use crate::io::output::records::{Layout, RecordEncoder, RecordFile, default_suffix};
 use crate::io::output::{is_compressed, with_dot};
 use crate::mapreduce::{
@@ -12,9 +13,9 @@ use crate::{Error, Reservation, Result};
 
 /// An output for the records of one [`Corpus`], with all their fields.
 ///
-/// They keep their format: the same bytes for each JSON line, row or line, one header for a table,
-/// and the same schema for Parquet. Under a name that ends in `.jsonl`, any records become JSON.
-/// A name or a mixture of files that cannot be honoured is refused when the writer is made.
+/// The output's name says its format: JSON lines, CSV, TSV or Parquet. Records that have that
+/// format already keep their bytes, and others are converted. For that the corpus may be read once
+/// when the writer is made, to find the columns and their types.
 ///
 /// ```
 /// use extsort_mr::corpus::{Corpus, Options, RecordWriter};
@@ -44,12 +45,12 @@ pub struct RecordWriter<'a> {
 impl<'a> RecordWriter<'a> {
     /// Writes a file, in the format and with the compression that its name says.
     pub fn create(engine: &Engine, corpus: &Corpus, path: impl AsRef<Path>) -> Result<Self> {
-        let (path, layout) = (path.as_ref(), corpus.output_layout(engine, Some(path.as_ref()))?);
-        let file = match layout {
-            Layout::Parquet(_) => engine.create_raw(path)?,
+        let (path, choice) = (path.as_ref(), corpus.choose_output(Some(path.as_ref()))?);
+        let file = match choice.format {
+            Format::Parquet => engine.create_raw(path)?,
             _ => engine.create(path)?,
         };
-        Self::with(engine, layout, file.into())
+        Self::with(engine, corpus.output_layout(engine, choice)?, file.into())
     }
 
     /// Writes a directory with a whole file for each of the job's partitions, of which there should
@@ -65,9 +66,9 @@ impl<'a> RecordWriter<'a> {
             Some(suffix) => with_dot(suffix),
             None => corpus.first_file()?.as_ref().map(default_suffix).unwrap_or_default(),
         };
-        let layout =
-            corpus.output_layout(engine, Some(Path::new(&format!("part-00000{suffix}"))))?;
-        Self::with(engine, layout, Target::parts(engine, dir, parts, &suffix)?)
+        let choice = corpus.choose_output(Some(Path::new(&format!("part-00000{suffix}"))))?;
+        let target = Target::parts(engine, dir, parts, &suffix)?;
+        Self::with(engine, corpus.output_layout(engine, choice)?, target)
     }
 
     /// Writes to `out`, in the input's format or in the one that `suffix` names.
@@ -82,7 +83,7 @@ impl<'a> RecordWriter<'a> {
         if name.is_some_and(is_compressed) {
             return Err(Error::invalid("only a file that is named with -o is compressed"));
         }
-        Self::with(engine, corpus.output_layout(engine, name)?, out.into())
+        Self::with(engine, corpus.output_layout(engine, corpus.choose_output(name)?)?, out.into())
     }
 
     fn with(engine: &Engine, layout: Layout, target: Target<'a>) -> Result<Self> {
@@ -117,7 +118,7 @@ impl<'a> RecordWriter<'a> {
     /// [encoded](RecordEncoder::encode) record.
     pub fn write<K, V>(self, shuffle: &Shuffle<K, V>) -> Result<()> {
         let encoder = self.encoder();
-        self.reduce(shuffle, || EveryRecord(encoder))
+        self.reduce(shuffle, || EveryRecord(&encoder))
     }
 
     /// Writes the records that the reducers [write](RecordEncoder::write).
@@ -149,7 +150,7 @@ impl<'a> RecordWriter<'a> {
         let _writer = budget.reserve("the Parquet writer", layout.writer_memory())?;
         match (target.dir(), layout) {
             // Without a header or a footer, a checkpoint can hand a file over without a copy.
-            (_, Layout::Lines | Layout::Json { is_array: false, .. }) => write(target),
+            (_, Layout::Verbatim(_) | Layout::Json { is_array: false, .. }) => write(target),
             (None, layout) => target.fill(|out| {
                 let mut file = RecordFile::start(out, &layout, scratch)?;
                 write((&mut file).into())?;
@@ -164,9 +165,9 @@ impl<'a> RecordWriter<'a> {
     }
 }
 
-struct EveryRecord(RecordEncoder);
+struct EveryRecord<'a>(&'a RecordEncoder);
 
-impl<K, V> Reducer<K, V> for EveryRecord {
+impl<K, V> Reducer<K, V> for EveryRecord<'_> {
     const INDEPENDENT: bool = true;
     const UNGROUPED: bool = true;
 

@@ -45,7 +45,7 @@ pub(crate) struct Layout {
     pub unit: Unit,
     /// The offset of the first record, after any header.
     pub body: u64,
-    /// Whether records are numbered, for want of ids. Such a file is read in order.
+    /// Whether records are numbered, for want of ids.
     pub numbered: bool,
     /// Whether a record is its text and nothing else. If such lines are decoded from another
     /// encoding, each comes after its offset in the file and a space.
@@ -157,7 +157,7 @@ impl Entry {
     /// Where its records lie, if each stretch of them can be read without those before.
     pub fn seekable_body(&self) -> Option<Range<u64>> {
         let can_resync = matches!(self.framing()?, Framing::Lines { .. } | Framing::Fixed { .. });
-        let size = self.plain_size().filter(|_| can_resync && !self.layout.numbered)?;
+        let size = self.plain_size().filter(|_| can_resync)?;
         Some(self.layout.body..size)
     }
 
@@ -238,6 +238,7 @@ impl Entry {
             Unit::Empty => (7, 0, 0, 0),
             Unit::Binary => (8, 0, 0, 0),
             Unit::Special => (9, 0, 0, 0),
+            Unit::Framed(Framing::Warc) => (10, 0, 0, 0),
         };
         let Stamp { modified, changed, inode, .. } = self.stamp().unwrap_or_default();
         let compression = self.compression.map_or(0, |compression| compression.0 + 1);
@@ -289,7 +290,8 @@ impl Entry {
             6 => Unit::File,
             7 => Unit::Empty,
             8 => Unit::Binary,
-            _ => Unit::Special,
+            9 => Unit::Special,
+            _ => Unit::Framed(Framing::Warc),
         };
         let path = OsStr::from_bytes(packed::take(bytes)?).into();
         let encoding = str::from_utf8(packed::take(bytes)?).ok()?.into();

@@ -28,6 +28,11 @@ impl Field {
         &self.name
     }
 
+    /// Whether `name` is this field's, however it is spelled.
+    pub(crate) fn is_called(&self, name: &[u8]) -> bool {
+        same_name(name, &self.name)
+    }
+
     /// The message for a value that is an object, or a list of them, where only text will do.
     pub(crate) fn holds_objects(&self) -> String {
         format!(

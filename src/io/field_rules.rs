@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use super::field::{Field, same_name};
+use super::field::Field;
 use super::format::Parser;
 use super::parquet::Template;
 use crate::value::{FieldType, Use, Value, shown};
@@ -36,9 +36,15 @@ pub(super) static NO_RULES: FieldRules = FieldRules {
 };
 
 impl FieldRules {
+    /// Whether `field` is the one that the job adds.
+    #[inline]
+    pub fn adds(&self, field: &Field) -> bool {
+        self.added.as_deref() == Some(field.name())
+    }
+
     #[inline]
     pub fn given_type(&self, name: &[u8]) -> Option<&FieldType> {
-        self.given.iter().find(|(field, _)| same_name(field.name(), name)).map(|(_, given)| given)
+        self.given.iter().find(|(field, _)| field.is_called(name)).map(|(_, given)| given)
     }
 
     /// The `value` of a field that the job has asked for, under its type. The error says why it is

@@ -14,6 +14,7 @@ use super::framing::{Framer, Framing};
 use super::host::Host;
 use super::input::Needs;
 use super::listing::Listing;
+use super::numbering::Numbering;
 use super::probe::{Decompress, Probe, Replay};
 use super::reader::Reader;
 use crate::disk::{Disk, File, Scratch, Spool, Stored};
@@ -28,6 +29,7 @@ pub(crate) struct Files {
     budget: Budget,
     pub rules: Rules,
     listing: Listing,
+    pub(super) numbering: Numbering,
     pipes: Vec<Mutex<Pipe>>,
     bytes: Option<u64>,
     /// What the largest decoder takes.
@@ -51,6 +53,7 @@ impl Files {
             budget: host.budget().clone(),
             rules,
             listing: Listing::new(host, rules.step)?,
+            numbering: Numbering::default(),
             pipes: Vec::new(),
             bytes: Some(0),
             decoder_bytes: 0,

@@ -33,11 +33,18 @@ pub(crate) enum Framing {
     Json,
     /// Up to each `</DOC>`.
     Trec,
+    /// WARC's headers, and then as many bytes as they say.
+    Warc,
 }
 
 impl Framing {
     /// Lines that end in LF.
     pub const LINES: Self = Self::Lines { terminator: b'\n' };
+
+    /// The separator of a table with CSV's quoting.
+    pub fn separator(self) -> Option<u8> {
+        if let Self::Csv { separator, .. } = self { Some(separator) } else { None }
+    }
 
     /// What follows each record.
     #[inline]
@@ -97,6 +104,7 @@ pub(crate) struct Framer {
     pub framing: Framing,
     quoting: Quoting,
     nesting: Nesting,
+    warc: WarcState,
     /// How many bytes of a fixed-width record, or of `</doc>`, have gone by.
     passed: usize,
 }
@@ -110,9 +118,20 @@ struct Nesting {
     escaped: bool,
 }
 
+#[derive(Clone, Debug, Default)]
+struct WarcState {
+    /// The start of the header line at hand.
+    line: Vec<u8>,
+    has_headers: bool,
+    is_in_content: bool,
+    /// The bytes of content that are still to come.
+    left: u64,
+}
+
 impl Framer {
     pub fn new(framing: Framing) -> Self {
-        Self { framing, quoting: Quoting::default(), nesting: Nesting::default(), passed: 0 }
+        let (quoting, nesting, warc) = Default::default();
+        Self { framing, quoting, nesting, warc, passed: 0 }
     }
 
     /// Passes the bytes up to the next record's end, and returns their number; or passes all.
@@ -131,6 +150,7 @@ impl Framer {
             }
             Framing::Json => Some(self.nesting.end(bytes)? + 1),
             Framing::Trec => Some(trec_end(bytes, &mut self.passed)? + 1),
+            Framing::Warc => self.warc.end(bytes),
         }
     }
 
@@ -203,6 +223,32 @@ impl Nesting {
     }
 }
 
+impl WarcState {
+    fn end(&mut self, bytes: &[u8]) -> Option<usize> {
+        let mut at = 0;
+        while !self.is_in_content {
+            let end = memchr(b'\n', &bytes[at..]).map(|len| at + len);
+            self.line
+                .extend(bytes[at..end.unwrap_or(bytes.len())].iter().take(64 - self.line.len()));
+            at = end? + 1;
+            let is_blank = self.line.trim_ascii().is_empty();
+            (self.is_in_content, self.has_headers) = (is_blank && self.has_headers, !is_blank);
+            self.left = content_length(&self.line).unwrap_or(self.left);
+            self.line.clear();
+        }
+        let len = self.left.min((bytes.len() - at) as u64);
+        self.left -= len;
+        self.is_in_content = self.left > 0;
+        (self.left == 0).then_some(at + len as usize)
+    }
+}
+
+/// The number in a header `line`, if it is the `Content-Length`.
+pub(crate) fn content_length(line: &[u8]) -> Option<u64> {
+    let (name, value) = str::from_utf8(line).ok()?.split_once(':')?;
+    name.eq_ignore_ascii_case("content-length").then(|| value.trim().parse().ok())?
+}
+
 fn trec_end(bytes: &[u8], matched: &mut usize) -> Option<usize> {
     const END: &[u8] = b"</doc>";
     let mut at = 0;
@@ -250,6 +296,12 @@ mod tests {
     fn json_objects_end_outside_strings() {
         let objects = [r#"[{"a":"}\"","b":{"c":[1,2]}}"#, ",", "\n", r#" {"a":"\\"}"#, "]{\n}"];
         assert_frames(Framing::Json, &objects);
+    }
+
+    #[test]
+    fn warc_records_end_after_their_content() {
+        let first = "WARC/1.0\r\nContent-Length: 9\r\n\r\n\r\n\r\nWARC/";
+        assert_frames(Framing::Warc, &[first, "\r\n\r\nWARC/1.1\ncontent-length:0\n\n", first]);
     }
 
     #[test]

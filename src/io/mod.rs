@@ -32,6 +32,7 @@ mod framing;
 mod host;
 mod input;
 mod listing;
+mod numbering;
 pub mod output;
 mod oversized;
 pub(crate) mod packed;

@@ -5,13 +5,21 @@ use std::io::Write;
 
 use super::entry::InputFile;
 use super::field::{Field, column_number, same_name};
-use super::field_rules::NO_RULES;
+use super::field_rules::{FieldRules, NO_RULES};
 use super::format::{Format, Objects};
 use super::record::Record;
 use super::whole::{TextSource, Whole};
 use crate::value::Value;
 use crate::value::note::Noted;
 use crate::{Error, Result};
+
+/// A record's bytes around those of a field that gets a `new` value.
+pub(crate) struct Splice<'a> {
+    pub before: &'a [u8],
+    pub old: &'a [u8],
+    pub after: &'a [u8],
+    pub new: &'a Value<'a>,
+}
 
 /// Fields are there for the records of a [`Corpus`](crate::corpus::Corpus) that was opened with
 /// [`field`](crate::corpus::Options::field) or
@@ -71,9 +79,9 @@ impl<'a> Record<'a> {
     /// or the [selected](crate::corpus::Options::select) ones, after any [edit](Self::with_field).
     pub fn for_each_field(
         &self,
-        mut visit: impl FnMut(&[u8], Value<'_>) -> Result<()>,
+        mut visit: impl FnMut(&[u8], Value<'a>) -> Result<()>,
     ) -> Result<()> {
-        let (rules, is_cell) = (self.whole.map_or(&NO_RULES, |it| it.rules), self.has_cells());
+        let (rules, is_cell) = (self.rules(), self.has_cells());
         self.for_each_untyped(|name, value| {
             visit(name, rules.read_member(name, value, is_cell).map_err(|why| self.error(why))?)
         })
@@ -82,17 +90,17 @@ impl<'a> Record<'a> {
     /// The same with text left as it is written.
     pub(crate) fn for_each_untyped(
         &self,
-        mut visit: impl FnMut(&[u8], Value<'_>) -> Result<()>,
+        mut visit: impl FnMut(&[u8], Value<'a>) -> Result<()>,
     ) -> Result<()> {
         let (raw, parser) = Whole::parsed(self.whole)?;
-        let rules = self.whole.map_or(&NO_RULES, |whole| whole.rules);
-        let is_added = |(field, _): &(&Field, _)| rules.added.as_deref() == Some(field.name());
+        let rules = self.rules();
+        let is_added = |(field, _): &(&Field, _)| rules.adds(field);
         let (added, mut replaced) =
             (self.edit().filter(is_added), self.edit().filter(|it| !is_added(it)));
         let has_exact_name =
             replaced.is_some_and(|(it, _)| self.field_names().iter().any(|name| name == it.name()));
         let mut column = 0;
-        let mut offer = |name: &[u8], value: Value<'_>| {
+        let mut offer = |name: &[u8], value: Value<'a>| {
             let is_it = |(field, _): &mut (&Field, _)| match column_number(field.name()) {
                 Some(number) if rules.select.is_empty() && !has_exact_name => number == column,
                 _ if has_exact_name && rules.select.is_empty() => name == field.name().as_bytes(),
@@ -137,6 +145,49 @@ impl<'a> Record<'a> {
         self.whole?.edit
     }
 
+    /// Where the edit lies in the record's bytes, if it replaces a field.
+    pub(crate) fn splice(&self) -> Result<Option<Splice<'a>>> {
+        let Some((field, new)) = self.edit().filter(|(field, _)| !self.rules().adds(field)) else {
+            return Ok(None);
+        };
+        let ((raw, parser), mut place) = (Whole::parsed(self.whole)?, None);
+        let through_list = parser.written(raw, field, &mut |old| {
+            place = old.place_in(raw);
+            Ok(())
+        })?;
+        let why = || {
+            self.error(format_args!("{:?} is not one value, so it cannot be changed", field.name()))
+        };
+        let place = place.filter(|_| !through_list).ok_or_else(why)?;
+        Ok(Some(Splice {
+            before: &raw[..place.start],
+            after: &raw[place.end..],
+            old: &raw[place],
+            new,
+        }))
+    }
+
+    /// Whether an output gets all the record's fields, with the values that its file has.
+    #[inline]
+    pub(crate) fn is_as_given(&self) -> bool {
+        self.edit().is_none() && self.rules().select.is_empty() && self.rules().given.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn rules(&self) -> &'a FieldRules {
+        self.whole.map_or(&NO_RULES, |whole| whole.rules)
+    }
+
+    /// Whether the record has `field`, if only as null.
+    pub(crate) fn has(&self, field: &Field) -> Result<bool> {
+        let ((raw, parser), mut found) = (Whole::parsed(self.whole)?, false);
+        let through_list = parser.written(raw, field, &mut |_| {
+            found = true;
+            Ok(())
+        })?;
+        Ok(found || through_list)
+    }
+
     /// The field that `data` is the text of, unless that is empty, a list, or joined from several.
     #[inline]
     pub fn text_field(&self) -> Option<&'a Field> {
@@ -152,7 +203,7 @@ impl<'a> Record<'a> {
 
     #[inline]
     fn typed<'v>(&self, field: &Field, value: Value<'v>) -> Result<Value<'v>> {
-        let rules = self.whole.map_or(&NO_RULES, |whole| whole.rules);
+        let rules = self.rules();
         rules.read(field, value, self.has_cells()).map_err(|why| self.error(why))
     }
 

@@ -9,7 +9,8 @@ use super::chunk::{Chunk, Source};
 use super::cut::{self, Place, Stream};
 use super::entry::{Entry, Unit};
 use super::files::Files;
-use super::framing::{Framer, Framing, without_bom};
+use super::framing::{Framer, Framing};
+use super::numbering::records_in;
 use super::oversized::{MEASURED, Survey};
 use super::reader::Reader;
 use crate::disk::{Spool, Stored};
@@ -73,7 +74,7 @@ impl Files {
     ) -> Result<Origin> {
         chunk.advance(range.end - range.start);
         let body = entry.seekable_body().unwrap_or_default();
-        let is_first = range.start == body.start;
+        let (is_first, start) = (range.start == body.start, body.start);
         let (place, oversized) = entry.checked(|| {
             let file = self.disk.open(&entry.path)?;
             let (stretch, len) = (range.clone(), body.end);
@@ -88,7 +89,16 @@ impl Files {
             }
             Ok(cut)
         })?;
-        let origin = Origin { entry, place, number: 0, is_first, oversized, spooled: None };
+        let number = match entry.framing().filter(|_| entry.layout.numbered && !chunk.is_empty()) {
+            Some(framing) => {
+                let (name, before) =
+                    (entry.path.as_os_str().as_encoded_bytes(), start..place.offset);
+                self.numbering
+                    .first(name, framing, before, chunk, |range| self.range(&entry, range))?
+            }
+            None => 0,
+        };
+        let origin = Origin { entry, place, number, is_first, oversized, spooled: None };
         match oversized {
             Some(place) if !self.rules.skip_oversized && !self.takes_long(&origin.entry) => {
                 let line = origin.entry.line_at(&self.disk, place.offset);
@@ -176,8 +186,7 @@ impl Source<Origin> for Streamed<'_> {
         };
         let number = self.number + u64::from(oversized.is_some());
         if let Some(framing) = entry.framing().filter(|_| entry.layout.numbered) {
-            let is_record = |record: &&[u8]| !framing.is_blank(without_bom(record));
-            self.number = number + framing.split(chunk).filter(is_record).count() as u64;
+            self.number = number + records_in(framing, chunk);
         }
         let spooled = overflow.spool.map(Spool::finish).transpose()?;
         let (entry, is_first) = (entry.clone(), std::mem::take(&mut self.is_first));

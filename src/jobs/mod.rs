@@ -2,6 +2,7 @@
 
 pub mod add;
 pub mod change;
+pub mod convert;
 pub mod cooccur;
 pub mod count;
 pub mod dedup;

@@ -18,7 +18,6 @@ pub(crate) enum Use {
 /// How many of a column's cells are of each kind.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Census {
-    markers: u64,
     /// All the cells that are not markers, and then some kinds among them.
     values: u64,
     plain_numbers: u64,
@@ -39,7 +38,7 @@ impl Census {
         } else if number::is_a_number(cell) {
             &mut self.other_numbers
         } else if is_marker(cell) {
-            return self.markers += u64::from(!cell.is_empty());
+            return;
         } else {
             self.example.get_or_insert_with(|| shown(cell));
             if cell.eq_ignore_ascii_case(b"true") || cell.eq_ignore_ascii_case(b"false") {
@@ -56,6 +55,17 @@ impl Census {
         self.values += 1;
     }
 
+    /// Adds the census of later cells.
+    pub fn absorb(&mut self, later: Self) {
+        self.values += later.values;
+        self.plain_numbers += later.plain_numbers;
+        self.other_numbers += later.other_numbers;
+        self.booleans += later.booleans;
+        self.times += later.times;
+        self.local += later.local;
+        self.example = self.example.take().or(later.example);
+    }
+
     /// Whether any cell has had a value.
     pub fn has_values(&self) -> bool {
         self.values > 0
@@ -65,7 +75,7 @@ impl Census {
     pub fn field_type(&self, purpose: Use) -> Result<FieldType, &str> {
         let (all, numbers) = (self.values, self.plain_numbers + self.other_numbers);
         Ok(FieldType(match purpose {
-            Use::Equality if all == 0 && self.markers > 0 => Kind::Text,
+            Use::Equality if all == 0 => Kind::Text,
             Use::Equality if self.plain_numbers == all => Kind::PlainNumber,
             Use::Order if numbers == all => Kind::AnyNumber,
             _ if self.booleans == all => Kind::Bool,

@@ -32,3 +32,4 @@ pub(crate) use key::tag;
 pub use model::{List, Value, members};
 pub(crate) use text::{shown, write_string};
 pub use time::time_range;
+pub(crate) use time::times_between;

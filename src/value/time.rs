@@ -2,7 +2,7 @@
 //! hold years that no calendar library takes, such as DuckDB's infinity.
 
 use std::io::{self, Write};
-use std::ops::Range;
+use std::ops::{Bound, Range};
 
 use jiff::civil::{Date, Time, date};
 use jiff::fmt::strtime;
@@ -23,6 +23,25 @@ pub fn time_range(text: &str) -> Option<Range<i128>> {
         Value::Instant { nanos, .. } => Some(nanos..nanos + 1),
         _ => None,
     }
+}
+
+/// The nanoseconds between two bounds of a query. The error is a bound that is not a time.
+pub(crate) fn times_between<'a>(
+    low: Bound<&'a str>,
+    high: Bound<&'a str>,
+) -> Result<Range<i128>, &'a str> {
+    let range = |text| time_range(text).ok_or(text);
+    let start = match low {
+        Bound::Included(text) => range(text)?.start,
+        Bound::Excluded(text) => range(text)?.end,
+        Bound::Unbounded => i128::MIN,
+    };
+    let end = match high {
+        Bound::Included(text) => range(text)?.end,
+        Bound::Excluded(text) => range(text)?.start,
+        Bound::Unbounded => i128::MAX,
+    };
+    Ok(start..end)
 }
 
 /// The date or the instant that all of `text` is, such as `2024-03-31` or `2024-03-31 08:00+02`.

@@ -66,7 +66,7 @@ fn a_tsv_with_quoted_line_breaks_gives_no_false_document() {
 #[test]
 fn labels_are_not_taken_for_the_text() {
     let pairs = read_file("a.tsv", "s1\ts2\tlabel\nan owl\ta wren\tno\n", &Options::default());
-    assert_has(pairs.unwrap_err(), &["--text-field"]);
+    assert_has(pairs.unwrap_err(), &["--header"]);
     assert_reads(
         "a.tsv",
         "d1\towl\nd2\t2001\n",
@@ -77,7 +77,8 @@ fn labels_are_not_taken_for_the_text() {
     assert_has(short_row.unwrap_err(), &["a.tsv:2"]);
     for labels in [["1", "0"], ["good", "bad"]] {
         let text = format!("sentence\tlabel\nthe owl\t{}\na wren\t{}\n", labels[0], labels[1]);
-        assert_has(read_file("a.tsv", &text, &Options::default()).unwrap_err(), &["--text-field"]);
+        let refused = read_file("a.tsv", &text, &Options::default().header());
+        assert_has(refused.unwrap_err(), &["--text-field"]);
         let expected = [("a.tsv#0", "the owl"), ("a.tsv#1", "a wren")];
         assert_reads("a.tsv", &text, &Options::default().text_field("sentence"), &expected);
     }

@@ -222,15 +222,36 @@ fn a_title_and_a_repeated_header_are_left_out_with_a_warning() {
 }
 
 #[test]
-fn a_doubtful_first_row_gets_a_warning() {
-    let seen = read_file("a.tsv", "id\tthe abstract\n1\ta\n", &Options::default()).unwrap();
-    assert_eq!(seen.ids(), ["id", "1"]);
-    assert_has(seen.warnings, &["look like a header", "--text-field"]);
-    let seen = read_file("a.tsv", "\"1\"\t\"a\"\n", &Options::default()).unwrap();
-    assert_has(seen.warnings, &["quotes are kept", "--format csv"]);
-    let seen = read_file("a.csv", "1,a\n2,b\n", &Options::default().text_field("2")).unwrap();
-    assert_eq!(seen.documents, documents(&[("a.csv#0", "b")]));
-    assert_has(seen.warnings, &["taken as a header"]);
+fn every_job_takes_a_first_row_alike_or_asks() {
+    for (name, text, has_header) in [
+        ("a.tsv", "id\tthe abstract\n1\ta\n", Some(true)),
+        ("a.tsv", "label\ttext\ngood\towl\n", Some(true)),
+        ("a.tsv", "gene\t1 h\nabc\t0.5\ndef\tNA\n", Some(true)),
+        ("a.tsv", "\"1\"\t\"a\"\n\"2\"\t\"b\"\n", Some(false)),
+        ("a.tsv", "d1\ttext\nd2\t2001\n", Some(false)),
+        ("a.tsv", "It was dull.\t0\nLoved it.\t1\n", Some(false)),
+        ("a.tsv", "cat\tchat\ndog\tchien\n", None),
+        ("a.tsv", "q1\tq2\nan owl\ta wren\n", None),
+        ("a.csv", "cat,chat\ndog,chien\n", Some(true)),
+        ("a.csv", "1,a\n2,b\n", None),
+        ("a.csv", "country,2019\nPeru,5\n", None),
+    ] {
+        for options in
+            [Options::default().text_field("2"), Options::default().whole_records().without_text()]
+        {
+            let rows =
+                |options: &Options| read_file(name, text, options).map(|it| it.documents.len());
+            let all = text.lines().count();
+            match has_header {
+                Some(has_header) => {
+                    assert_eq!(rows(&options).unwrap(), all - usize::from(has_header), "{text}")
+                }
+                None => assert_has(rows(&options).unwrap_err(), &["--header or --no-header"]),
+            }
+            assert_eq!(rows(&options.clone().header()).unwrap(), all - 1);
+            assert_eq!(rows(&options.no_header()).unwrap(), all);
+        }
+    }
 }
 
 #[test]

@@ -54,3 +54,53 @@ fn a_page_has_its_own_charset_unless_a_mark_or_the_flag_says_otherwise() {
         ["a: café"]
     );
 }
+
+#[test]
+fn a_web_archive_gives_its_pages_and_texts() {
+    let record = |kind: &str, id: u8, content: &[u8]| {
+        let head = format!(
+            "WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:{id}>\r\nContent-Length: {}\r\n\r\n",
+            content.len()
+        );
+        [head.as_bytes(), content, b"\r\n\r\n"].concat()
+    };
+    let response = |id, headers: &str, body: &[u8]| {
+        record(
+            "response",
+            id,
+            &[format!("HTTP/1.1 200 OK\r\n{headers}\r\n\r\n").as_bytes(), body].concat(),
+        )
+    };
+    let packed = compress("gz", b"<p>wren</p>");
+    let chunked = [
+        b"5\r\n",
+        &packed[..5],
+        format!("\r\n{:x}\r\n", packed.len() - 5).as_bytes(),
+        &packed[5..],
+        b"\r\n0\r\n\r\n",
+    ]
+    .concat();
+    let records = [
+        response(0, "Content-Type: image/png", &[0x81, 1, 2, 3].repeat(2000)),
+        record("request", 1, b"GET / HTTP/1.1\r\n\r\n"),
+        response(2, "content-type: text/html; charset=latin1", b"<b>caf</b>\xe9<script>x</script>"),
+        response(
+            3,
+            "Content-Type: text/html\r\nTransfer-Encoding: chunked\r\nContent-Encoding: gzip",
+            &chunked,
+        ),
+        response(
+            4,
+            "Content-Type: text/html\r\nContent-Encoding: gzip",
+            b"<meta charset=koi8-r>\xd1",
+        ),
+        record("conversion", 5, b"a\r\n\r\nWARC/1.0 <b>"),
+    ];
+    let expected =
+        [("urn:2", "café"), ("urn:3", "wren"), ("urn:4", "я"), ("urn:5", "a\r\n\r\nWARC/1.0 <b>")];
+    let members = records.each_ref().map(|record| compress("gz", record));
+    for (name, bytes) in [("a.warc", records.concat()), ("a.warc.wet.gz", members.concat())] {
+        let seen = read_file(name, bytes, &Options::default()).unwrap();
+        assert_eq!((seen.documents, seen.warnings), (documents(&expected), String::new()));
+    }
+}

@@ -50,7 +50,7 @@ fn any_records_become_json_lines() {
     dir.run("sort a.csv b.json c.txt d.trec --by k -o all.jsonl");
     let expected = [
         r#"{"k":1}"#,
-        r#"{"k":"2","s":"a\n\"b\""}"#,
+        r#"{"k":2,"s":"a\n\"b\""}"#,
         r#"{"docno":"d","k":"x"}"#,
         r#"{"text":"owl"}"#,
     ];
@@ -73,7 +73,7 @@ fn parts_are_whole_files_like_the_first_input() {
     dir.run("sort in --by k --partitions 1 --suffix jsonl.zst -o named");
     assert_eq!(
         unpacked(&"named/part-00000.jsonl.zst".into()),
-        b"{\"k\":\"1\"}\n{\"k\":\"2\"}\n{\"k\":\"3\"}\n"
+        b"{\"k\":1}\n{\"k\":2}\n{\"k\":3}\n"
     );
     dir.run("shuffle a.json --partitions 2 -o arrays");
     assert_eq!(
@@ -95,13 +95,12 @@ fn what_cannot_be_written_is_refused_and_nothing_is_left() {
         ("a.csv b.csv -o out", &["a.csv and b.csv", "different headers"][..]),
         ("a.csv c.csv -o out", &["a.csv and c.csv", "separators"]),
         ("a.csv a.jsonl -o out", &["a.csv and a.jsonl", ".jsonl"]),
-        ("a.csv -o out.tsv", &["out.tsv", "CSV"]),
-        ("a.csv -o out.parquet", &["out.parquet", "CSV"]),
-        ("a.jsonl -o out.csv.gz", &["out.csv.gz", "JSON"]),
+        ("a.csv -o out.xlsx", &["out.xlsx", "a spreadsheet"]),
+        ("a.csv -o out.csv.bgz", &["BGZF"]),
         ("a.jsonl -o out.html", &["out.html"]),
         ("a.jsonl -o out.jsonl.xz", &["xz"]),
         ("a.html -o out", &["a.html", ".jsonl"]),
-        ("a.csv -o out --partitions 2 --suffix .parquet", &["CSV"]),
+        ("a.csv -o out --partitions 2 --suffix .warc", &["warc"]),
         ("a.csv -o out --suffix .jsonl", &["--suffix"]),
         ("a.csv --suffix .csv.gz", &["-o"]),
         ("a.csv -o a.csv", &["a.csv"]),
@@ -138,6 +137,13 @@ fn no_header_makes_the_first_row_a_record() {
     assert_eq!(dir.run("count tabs.csv --no-header").lines().count(), 6);
     assert_eq!(dir.run("count commas.csv --no-header").lines().count(), 4);
 
+    for command in ["shuffle", "convert", "count", "dedup", "sort --by 1"] {
+        dir.refuses(&format!("{command} in.tsv"), &["--header or --no-header"]);
+    }
+    assert_eq!(
+        dir.run("convert in.tsv --header --suffix .jsonl"),
+        "{\"pear\":\"apple\",\"green\":\"red\"}\n"
+    );
     dir.refuses("count named.tsv", &["\"abstract\"", "--text-field"]);
     assert_eq!(dir.run("count named.tsv --text-field 2"), "owl\t1\n");
     assert_eq!(dir.run("count named.tsv --no-header"), "abstract\t1\nowl\t1\n");

@@ -1,5 +1,6 @@
 //! Whole records in and out: `sort --by`, `shuffle`, and the writer that they share.
 
+mod convert;
 mod dedup;
 mod formats;
 mod join;

@@ -110,6 +110,7 @@ fn a_file_that_is_not_lines_is_refused_and_kept() {
         ("u", &parquet),
         ("p.lz4", b"\x04\x22\x4d\x18\x64\x40\xa7"),
         ("e.gz", b""),
+        ("log.gz.1", b"\x1f\x8b\x08\0\n\0\0\0\0\x03\x03\0"),
     ]);
     for name in ["u.parquet", "u"] {
         assert_refused(&dir.run(&format!("{name} -o u"), b""), &[name, "a Parquet file"]);
@@ -119,6 +120,7 @@ fn a_file_that_is_not_lines_is_refused_and_kept() {
         &["a Parquet file"],
     );
     assert!(dir.read("u.parquet") == parquet && dir.read("u") == parquet);
+    assert_refused(&dir.run("log.gz.1 -o log.gz.1", b""), &["log.gz.1", "gzip"]);
     assert_refused(&dir.run("p.lz4", b""), &["LZ4"]);
     assert_refused(&dir.run("e.gz", b""), &["e.gz", "cut short"]);
 }

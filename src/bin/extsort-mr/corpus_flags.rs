@@ -47,9 +47,18 @@ pub struct ReadFlags {
     #[arg(long, help_heading = HEADING, value_name = "LABEL")]
     encoding: Option<String>,
 
+    /// The first row of a table names its columns. In a sort of lines, the first line stays first,
+    /// and later files must have the same one, which is dropped
+    #[arg(long, help_heading = HEADING, conflicts_with = "no_header")]
+    pub header: bool,
+
     /// The first row of a CSV or TSV file is a record, and columns go by their numbers
     #[arg(long, help_heading = HEADING)]
     no_header: bool,
+
+    /// Only the records that match this filter, such as 'lang:en AND tokens:>=200'. Repeatable
+    #[arg(long = "where", help_heading = HEADING, value_name = "QUERY", allow_hyphen_values = true)]
+    filters: Vec<String>,
 
     /// How a field's text is read: text, number, decimal-comma, or a time's pattern such as
     /// %d/%m/%Y. Repeatable
@@ -98,6 +107,11 @@ impl CorpusFlags {
 }
 
 impl ReadFlags {
+    /// Whether any flag is given that a sort of lines does not take.
+    pub fn is_for_records(&self) -> bool {
+        *self != Self { header: self.header, ..Self::default() }
+    }
+
     pub fn options(&self) -> Result<Options> {
         let mut options = Options::default();
         let skips = self.on_error.map(|action| action == OnError::Skip);
@@ -106,6 +120,8 @@ impl ReadFlags {
         options = self.glob.iter().fold(options, Options::glob);
         options = self.encoding.as_deref().into_iter().try_fold(options, Options::encoding)?;
         options = self.types.iter().map(String::as_str).try_fold(options, Options::parse_type)?;
+        options = self.filters.iter().map(String::as_str).try_fold(options, Options::filter)?;
+        options = if self.header { options.header() } else { options };
         options = if self.no_header { options.no_header() } else { options };
         options = if self.numbered { options.numbered_from(0) } else { options };
         Ok(options.leave_out("/dev/stdout"))

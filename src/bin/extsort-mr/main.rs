@@ -55,6 +55,7 @@ enum Command {
     Verify(commands::verify::Verify),
     Export(commands::export::Export),
     Sort(Box<commands::sort::Args>),
+    Convert(commands::convert::Convert),
     Shuffle(commands::shuffle::Shuffle),
     Dedup(Box<commands::dedup::Dedup>),
     Stream(Box<commands::stream::Stream>),
@@ -114,11 +115,14 @@ fn parse(arguments: Vec<OsString>) -> Result<Cli> {
     match command {
         Command::Index(_)
         | Command::Sort(_)
+        | Command::Convert(_)
         | Command::Shuffle(_)
         | Command::Dedup(_)
         | Command::Count(_)
         | Command::Cooccur(_) => Ok(Cli { command, flags: flags.within_task(outer, part)? }),
-        _ => Err(Error::invalid("a cluster runs dedup, shuffle, index, sort, count or cooccur")),
+        _ => Err(Error::invalid(
+            "a cluster runs convert, dedup, shuffle, index, sort, count or cooccur",
+        )),
     }
 }
 
@@ -127,6 +131,7 @@ fn run(Cli { command, mut flags }: Cli) -> Result<Answer> {
         Command::Sort(args) => args.resources.apply(&mut flags),
         Command::Index(_) | Command::Count(_) | Command::Cooccur(_) | Command::Stream(_) => {}
         Command::Add(_) | Command::Merge(_) | Command::Shuffle(_) | Command::Dedup(_) => {}
+        Command::Convert(_) => {}
         // The others have no work to keep.
         _ => flags.checkpoint = None,
     }
@@ -150,6 +155,7 @@ fn run(Cli { command, mut flags }: Cli) -> Result<Answer> {
         Command::Verify(command) => command.run(&session),
         Command::Export(command) => command.run(&session),
         Command::Sort(args) => args.run(&session),
+        Command::Convert(command) => command.run(&session),
         Command::Shuffle(command) => command.run(&session),
         Command::Dedup(command) => command.run(&session),
         Command::Stream(command) => command.run(&session),

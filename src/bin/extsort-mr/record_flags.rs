@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use extsort_mr::corpus::{Corpus, RecordWriter};
+use extsort_mr::corpus::{Corpus, Options, RecordWriter};
 use extsort_mr::{Error, Result};
 
 use crate::part_flags::{needs_directory, partitions};
@@ -13,8 +13,8 @@ use crate::terminal::EscapeControls;
 
 #[derive(Args, Debug)]
 pub struct RecordFlags {
-    /// Write to FILE, not standard output. The records keep their format, or become JSON under
-    /// .jsonl; .gz and .zst compress
+    /// Write to FILE, not standard output. Its ending may change the format: .jsonl, .csv, .tsv or
+    /// .parquet; .gz and .zst compress
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
@@ -26,9 +26,18 @@ pub struct RecordFlags {
     /// output [default: like the first input]
     #[arg(long, value_name = "ENDING")]
     pub suffix: Option<String>,
+
+    /// Write only this field; dots reach nested fields. Repeatable, in the order of the output
+    #[arg(long, value_name = "FIELD")]
+    pub select: Vec<String>,
 }
 
 impl RecordFlags {
+    /// Adds what these flags say to the `options` that the corpus is to be opened with.
+    pub fn reading(&self, options: Options) -> Options {
+        self.select.iter().fold(options, Options::select)
+    }
+
     /// Has `job` write the records of `corpus`.
     pub fn write<T>(
         &self,

@@ -10,7 +10,7 @@ const STATE: usize = 3_700_000;
 
 pub(super) const CODEC: Codec = Codec {
     name: "bzip2",
-    suffixes: &["bz2"],
+    suffixes: &["bz2", "bzip2"],
     magic: b"BZh",
     starts,
     memory: |_, _| STATE,

@@ -12,7 +12,7 @@ const MAGIC: &[u8] = b"\x1f\x8b\x08";
 
 pub(super) const CODEC: Codec = Codec {
     name: "gzip",
-    suffixes: &["gz", "bgz"],
+    suffixes: &["gz", "gzip", "bgz"],
     magic: MAGIC,
     starts: |head| head.starts_with(MAGIC),
     memory: |_, _| STATE,

@@ -23,7 +23,7 @@ pub(crate) fn declared(head: &[u8]) -> Option<&'static Encoding> {
 }
 
 /// The encoding whose label follows `key=` in `text`.
-fn after(text: &[u8], key: &[u8]) -> Option<&'static Encoding> {
+pub(super) fn after(text: &[u8], key: &[u8]) -> Option<&'static Encoding> {
     let rest = &text[memmem::find(&text.to_ascii_lowercase(), key)? + key.len()..];
     let label = rest.split(|byte| b"=\"'; ".contains(byte)).find(|word| !word.is_empty())?;
     Encoding::for_label_no_replacement(label)

@@ -1,182 +1,191 @@
-//! Finding the header of a TSV or CSV file, and the separator that it was saved with.
+//! The one rule for whether a table's first row is its header, and the layout that follows from it.
+//!
+//! The rule looks at the file and at the fields that the user named, and never at the command.
+//! Where the first row could be either, the user is asked.
 
-use std::cmp::Reverse;
-
-use super::headless;
 use super::spec::Head;
-use super::table_shape::{Doubt, Further, MAX_COLUMNS, Shape};
-use super::top_rows::{Row, SEPARATORS, names, quoted, rows, separator};
-use super::wanted::{self, ID_NAMES, TEXT_NAMES};
+use super::table_shape::{Further, MAX_COLUMNS, Shape};
+use super::top_rows::{Row, Top};
+use super::wanted::{self, ID_NAMES, TEXT_NAMES, Wanted};
 use crate::io::entry::{Layout, Unit};
-use crate::io::field::{column_number, list, same_name};
+use crate::io::field::{column_number, list, no_field, same_name};
 use crate::io::framing::Framing;
+use crate::value::{Value, is_marker};
 
-/// How many rows from the top the header may be.
-const SEARCHED_ROWS: usize = 20;
+pub(super) fn csv(head: &Head) -> Result<Layout, String> {
+    layout(head, Top::of_csv(head)?, false)
+}
 
-/// How a TSV file starts.
 pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
-    let (wanted, framing) = (head.wanted, head.lines());
-    if wanted.no_header {
-        return headless::check_unnamed(wanted).and_then(|()| headless::tsv(head, None));
-    }
-    let by_name = names(wanted).next().is_some();
-    let is_header = |row: &Row| row.has_usual_names() || (by_name && row.has_wanted(wanted));
-    // R puts every string in quotes, and so the header too.
-    for framing in [framing, quoted(b'\t')] {
-        if let Some(layout) = find(head, framing, is_header)? {
-            return Ok(layout);
-        }
-    }
-    let Some(first) = rows(head, framing).next() else {
-        return if head.is_all { Ok(Layout::default()) } else { headless::tsv(head, None) };
-    };
-    if first.has_only_names() && first.starts_with_id_name() {
-        return start(head, &first, framing, false);
-    }
-    let columns = Columns::below(head, &first);
-    let has_title = first.has_only_names() && columns.numbers.contains(&true);
-    if !wanted.needs_text {
-        // Any row can be a record then, so only its looks can tell a header.
-        let has_words =
-            |cell: &String| cell.len() > 1 && !cell.contains(|c: char| c.is_ascii_digit());
-        let is_likely = first.cells.iter().any(|cell| wanted::is_usual(cell))
-            || (wanted.named().next().is_none() && first.cells.iter().all(has_words));
-        if has_title || (is_likely && first.has_only_names()) {
-            return start(head, &first, framing, false);
-        }
-    }
-    if wanted.id.iter().chain(&wanted.text).any(|name| column_number(name).is_none()) {
-        wanted.choose(&first.cells)?;
-    }
-    if wanted.needs_text && wanted.text.is_empty() && columns.are_misplaced(&first) {
+    let top = Top::new(head, head.lines());
+    if !head.is_asked_for
+        && top.rows.iter().all(|row| row.cells.len() == 1)
+        && let Ok(csv) = Top::of_csv(head)
+        && csv
+            .rows
+            .first()
+            .is_some_and(|first| first.cells.len() > 1 && csv.agreeing() == csv.rows.len())
+    {
+        let separator = char::from(csv.framing.separator().unwrap_or_default());
         return Err(format!(
-            "its first line looks like a header, and its columns not like an id and a text; \
-             {}; name one with --text-field",
-            list(&first.cells)
+            "it has no tabs, and its separator seems to be {separator:?}; give --format csv, or \
+             --format tsv if each line is one cell"
         ));
     }
-    let id = first.cells.get(wanted.id.as_deref().and_then(column_number).unwrap_or(0));
-    let doubt = match id.map(String::as_bytes) {
-        Some([b'"', .., b'"']) => Some(Doubt::QuotesKept),
-        _ => (first.has(ID_NAMES) || first.has(TEXT_NAMES) || has_title)
-            .then_some(Doubt::HeaderTakenAsDocument),
-    };
-    headless::tsv(head, doubt)
+    // R puts every string in quotes, and so do we if any cell needs them.
+    let is_quoted = |cell: &String| cell.len() > 1 && cell.starts_with('"') && cell.ends_with('"');
+    let has_quoting = top.rows.first().is_some_and(|first| first.cells.iter().all(is_quoted))
+        && !(head.is_asked_for && head.wanted.header == Some(false));
+    let quoted = || Top::new(head, Framing::Csv { separator: b'\t', terminator: b'\n' });
+    layout(head, if has_quoting { quoted() } else { top }, true)
 }
 
-/// What the columns hold in the rows below the first.
-struct Columns {
-    /// For each, whether all its cells are numbers.
-    numbers: Vec<bool>,
-    /// For each, whether no cell has more than one word.
-    words: Vec<bool>,
-}
-
-impl Columns {
-    fn below(head: &Head, first: &Row) -> Self {
-        // A row with too few cells is malformed, and says nothing of the columns.
-        let rows = rows(head, head.lines()).skip(1).take(SEARCHED_ROWS);
-        let mut rows = rows.filter(|row| row.cells.len() >= first.cells.len()).peekable();
-        let mut numbers = vec![rows.peek().is_some(); first.cells.len()];
-        let mut words = vec![true; first.cells.len()];
-        for row in rows {
-            for at in 0..first.cells.len() {
-                let cell = row.cells[at].trim();
-                numbers[at] &= cell.parse::<f64>().is_ok();
-                words[at] &= !cell.contains(' ');
+fn layout(head: &Head, top: Top, is_tsv: bool) -> Result<Layout, String> {
+    let (wanted, separator) = (head.wanted, top.framing.separator());
+    let has_header = match (&top.rows[..], wanted.header) {
+        ([], _) if head.is_all => return Ok(Layout::default()),
+        ([], None | Some(false)) if separator.is_none() => false,
+        ([], _) => return Err(format!("its first {} KiB hold no whole row", Head::BYTES >> 10)),
+        (_, Some(given)) => given,
+        ([first, ..], None) if first.has_known_names(wanted) => true,
+        ([first, below @ ..], None) => {
+            if let Some(row) = top.misplaced_header() {
+                let line = 1 + top.framing.count_lines(&head.bytes[..row.end - 1]);
+                return Err(format!("line {line} looks like the header; remove the rows above it"));
             }
+            looks_like_header(first, below, is_tsv).ok_or_else(|| match unknown_name(wanted) {
+                Some(name) => no_field(name, &first.cells),
+                None => format!(
+                    "its first row may be a header or a record ({}); give --header or --no-header",
+                    list(&first.cells)
+                ),
+            })?
         }
-        Self { numbers, words }
-    }
-
-    /// Whether the row above them is a header, under which `id<TAB>text` would lose the text: there
-    /// are sentences where the ids should be, or only numbers where the text should.
-    fn are_misplaced(&self, first: &Row) -> bool {
-        let is_word = |cell: &String| !cell.trim().contains(' ');
-        let has_sentences = !self.words[0]
-            && (first.cells.iter().all(is_word)
-                || self.numbers.contains(&true)
-                || self.words[1..] == [true]);
-        let is_id =
-            first.cells[0].len() < 2 || first.cells[0].contains(|c: char| c.is_ascii_digit());
-        let has_numbers = !is_id && self.numbers[1..].iter().all(|&it| it);
-        first.cells.len() > 1 && first.has_only_names() && (has_sentences || has_numbers)
-    }
-}
-
-/// How a CSV file starts.
-pub(super) fn csv(head: &Head) -> Result<Layout, String> {
-    let wanted = head.wanted;
-    if wanted.no_header {
-        return headless::csv(head);
-    }
-    // The separator that cuts the top rows into the most cells is tried first.
-    let width = |separator| rows(head, quoted(separator)).next().map_or(0, |row| row.cells.len());
-    let mut separators = SEPARATORS;
-    separators.sort_by_key(|&separator| Reverse(width(separator)));
-    for separator in separators {
-        let is_header = |row: &Row| row.has_usual_names() || row.has_wanted(wanted);
-        if let Some(layout) = find(head, quoted(separator), is_header)? {
-            return Ok(layout);
-        }
-    }
-    let framing = quoted(separators[0]);
-    // Excel's line that names the separator is no header.
-    let mut rows = rows(head, framing).enumerate();
-    match rows.find(|(_, row)| !matches!(row.bytes.trim_ascii_end(), [b's', b'e', b'p', b'=', _])) {
-        Some((above, first)) => start(head, &first, framing, above > 0),
-        None if head.is_all => Ok(Layout::default()),
-        None => Err(format!("its first {} KiB hold no header", Head::BYTES >> 10)),
-    }
-}
-
-/// The first row that `is_header`, if only narrower rows, such as a title, lie above it.
-fn find(
-    head: &Head,
-    framing: Framing,
-    is_header: impl Fn(&Row) -> bool,
-) -> Result<Option<Layout>, String> {
-    let mut widest_above = 0;
-    for row in rows(head, framing).take(SEARCHED_ROWS) {
-        if row.filled() <= widest_above && row.has_usual_names() {
-            let line = 1 + framing.count_lines(&head.bytes[..row.end - 1]);
-            return Err(format!("line {line} looks like the header; remove the rows above it"));
-        }
-        if row.filled() > widest_above && is_header(&row) {
-            return start(head, &row, framing, widest_above > 0).map(Some);
-        }
-        widest_above = widest_above.max(row.filled());
-    }
-    Ok(None)
-}
-
-/// The layout of a table with the header `row`.
-fn start(head: &Head, row: &Row, framing: Framing, titled: bool) -> Result<Layout, String> {
-    let (wanted, width, separator) = (head.wanted, row.cells.len(), separator(framing));
-    let columns = wanted.choose(&row.cells)?;
-    if width > MAX_COLUMNS {
-        return Err(format!("a header may have at most {MAX_COLUMNS} columns"));
-    }
-    let ends_in_text = columns.text.contains(&(width - 1))
-        || (!wanted.needs_text && TEXT_NAMES.iter().any(|it| same_name(&row.cells[width - 1], it)));
-    let further =
-        if ends_in_text && separator.is_none() { Further::Text } else { Further::Malformed };
-    let is_known = row.cells.iter().any(|cell| wanted::is_usual(cell))
-        || row.has(names(wanted))
-        || (!wanted.needs_text && row.has_only_names() && separator.is_some());
-    let doubt = match (titled, is_known) {
-        (true, _) => Some(Doubt::TitleLeftOut),
-        (false, false) => Some(Doubt::DocumentTakenAsHeader),
-        (false, true) => None,
     };
     let watches_quotes = separator.is_none() && !head.is_asked_for;
-    Ok(Layout {
-        unit: Unit::Framed(framing),
-        body: row.end as u64,
-        numbered: wanted.needs_id && columns.id.is_none(),
-        detail: Shape { separator, width, further, watches_quotes, doubt }.pack()?,
-        header: framing.strip(row.bytes).into(),
-        ..Layout::default()
+    let mut layout = Layout { unit: Unit::Framed(top.framing), ..Layout::default() };
+    let (width, further) = if has_header {
+        let header = &top.rows[0];
+        let (columns, last) = (wanted.choose(&header.cells)?, header.cells.len() - 1);
+        (layout.body, layout.header) = (header.end as u64, top.framing.strip(header.bytes).into());
+        layout.numbered = wanted.needs_id && columns.id.is_none();
+        let ends_in_text = columns.text.contains(&last)
+            || TEXT_NAMES.iter().any(|it| same_name(&header.cells[last], it));
+        (
+            last + 1,
+            if ends_in_text && separator.is_none() { Further::Text } else { Further::Malformed },
+        )
+    } else {
+        // Only a line such as `sep=;` and blank ones can lie above the first row.
+        layout.body = top.rows.first().map_or(0, |first| first.end - first.bytes.len()) as u64;
+        headless_width(wanted, &top)?
+    };
+    if width > MAX_COLUMNS {
+        return Err(format!("a table may have at most {MAX_COLUMNS} columns"));
+    }
+    let shape = Shape { separator, width, further, watches_quotes, is_titled: top.is_titled };
+    Ok(Layout { detail: serde_json::to_vec(&shape).map_err(|error| error.to_string())?, ..layout })
+}
+
+/// Whether `first` names the columns of the rows `below`, or `None` if its looks do not tell.
+fn looks_like_header(first: &Row, below: &[Row], is_tsv: bool) -> Option<bool> {
+    let has_digits = |cell: &String| cell.contains(|c: char| c.is_ascii_digit());
+    let heads_values = |(at, name): (usize, &String)| {
+        let mut cells = below
+            .iter()
+            .filter_map(|row| row.cells.get(at))
+            .filter(|it| !is_marker(it.as_bytes()))
+            .peekable();
+        !is_value(name)
+            && !is_marker(name.as_bytes())
+            && cells.peek().is_some()
+            && cells.all(is_value)
+    };
+    // Ids such as `d1` and `d2` show a column of ids without a name.
+    let starts_with_id = has_digits(&first.cells[0])
+        && below
+            .first()
+            .filter(|next| next.cells.len() > 1)
+            .is_none_or(|next| has_digits(&next.cells[0]));
+    let is_name = |cell: &String| {
+        let (cell, words) = (cell.trim(), cell.split_whitespace().count());
+        let is_title =
+            words <= 3 && cell.starts_with(char::is_uppercase) && !cell.ends_with(['.', '!', '?']);
+        (2..=40).contains(&cell.len())
+            && cell.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && (words == 1 || is_title)
+    };
+    // pandas leaves the column of its index without a name.
+    let names = &first.cells[usize::from(first.cells[0].is_empty())..];
+    let (has_usual_name, are_names) =
+        (names.iter().any(|cell| wanted::is_usual(cell)), names.iter().all(is_name));
+    if ID_NAMES.iter().any(|name| same_name(&first.cells[0], name))
+        || (first.cells.iter().enumerate().any(heads_values)
+            && (below.len() > 1 || !starts_with_id))
+    {
+        Some(true)
+    } else if !is_tsv {
+        (has_usual_name || !names.iter().any(is_value)).then_some(true)
+    } else if starts_with_id || !are_names {
+        Some(false)
+    } else {
+        has_usual_name.then_some(true)
+    }
+}
+
+/// Whether `cell` is a number or a time.
+#[expect(clippy::ptr_arg, reason = "it is given to iterators over cells")]
+fn is_value(cell: &String) -> bool {
+    let text = Value::Text(cell.trim().as_bytes().into());
+    text.as_number().is_some() || text.as_instant().is_some()
+}
+
+/// A field that the user named, and that only a header could have.
+fn unknown_name(wanted: &Wanted) -> Option<&str> {
+    wanted.named().find(|name| {
+        column_number(name).is_none() && !same_name(name, "id") && !same_name(name, "text")
     })
+}
+
+/// The fewest cells in a row of a table without a header, and what any further ones are. Its
+/// columns go by their numbers. The first is also `id`, and the second, or in TSV all the rest, `text`.
+fn headless_width(wanted: &Wanted, top: &Top) -> Result<(usize, Further), String> {
+    let first = top.rows.first().map_or(&[][..], |first| &first.cells);
+    if let Some(name) = unknown_name(wanted) {
+        let advice = "without a header, give the number of the column";
+        return Err(format!("{}; {advice}", no_field(name, first)));
+    }
+    let id = wanted.id.as_deref().and_then(column_number).unwrap_or(0);
+    let is_plain_tsv = top.framing.separator().is_none();
+    // A sentence and its label would be taken for an id and a text, and so would a word and its count.
+    let words =
+        |row: &Row, at: usize| row.cells.get(at).map_or(0, |cell| cell.split_whitespace().count());
+    let is_misread = |row: &&Row| {
+        let has_label = row.cells.len() == 2
+            && is_value(&row.cells[1])
+            && !row.cells[0].contains(|c: char| c.is_ascii_digit());
+        words(row, 0) > words(row, 1).max(1) || has_label
+    };
+    let is_id_and_text = id == 0
+        && (is_plain_tsv || first.len() == 2)
+        && (top.rows.len() < 2 || 2 * top.rows.iter().filter(is_misread).count() <= top.rows.len());
+    if wanted.needs_text && wanted.text.is_empty() && !is_id_and_text {
+        return Err(
+            "its columns are not an id and a text; give the number of the text's with --text-field"
+                .into(),
+        );
+    }
+    let last_text = wanted.text.iter().filter_map(|name| column_number(name)).max();
+    match wanted.named().filter_map(column_number).max() {
+        _ if is_plain_tsv && (id > 0 || last_text.is_some()) => {
+            Ok((last_text.unwrap_or(0).max(id).saturating_add(1), Further::Cells))
+        }
+        _ if is_plain_tsv => Ok((1 + usize::from(wanted.needs_text), Further::Text)),
+        Some(last) if last >= first.len() => Err(format!(
+            "its first row has {} cells, so there is no column {}",
+            first.len(),
+            last + 1
+        )),
+        _ => Ok((first.len(), Further::Malformed)),
+    }
 }

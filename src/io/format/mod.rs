@@ -6,7 +6,6 @@ pub(crate) mod charset;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod header;
-mod headless;
 mod html;
 mod json;
 mod markup;
@@ -23,12 +22,14 @@ mod tagged;
 mod top_rows;
 mod trec;
 pub(crate) mod wanted;
+mod warc;
 mod written;
 
 pub(crate) use json::Objects;
-pub(crate) use parser::{Parsed, Parser};
+pub(crate) use parser::{ObjectWriter, Parsed, Parser};
 pub use registry::Format;
 pub(crate) use shared::Header;
 pub(crate) use spec::{Head, Reading};
+pub(crate) use table_shape::MAX_COLUMNS;
 pub(crate) use wanted::{ID_NAMES, Wanted};
 pub(crate) use written::Escaping;

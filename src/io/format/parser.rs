@@ -117,6 +117,11 @@ pub(crate) trait Parser: Send + Sync {
         None
     }
 
+    /// Whether an empty line is a record, as a null in a table of one column is.
+    fn takes_empty_lines(&self) -> bool {
+        false
+    }
+
     /// A guess about the file that the user should hear of.
     fn doubt(&self) -> Option<&'static str> {
         None

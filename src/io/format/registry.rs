@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use super::spec::{Reading, Spec};
-use super::{html, json, parquet, plain, table, tagged};
+use super::{html, json, parquet, plain, table, tagged, warc};
 use crate::Error;
 use crate::io::compression::Compression;
 use crate::io::entry::Entry;
@@ -31,10 +31,12 @@ pub enum Format {
     Text,
     /// One document on each line.
     Lines,
+    /// The pages of a web archive, or their texts in a WET file.
+    Warc,
 }
 
 /// In the order of [`Format`].
-const TABLE: [(Format, &Spec); 8] = [
+const TABLE: [(Format, &Spec); 9] = [
     (Format::Tsv, &table::TSV),
     (Format::Csv, &table::CSV),
     (Format::Json, &json::SPEC),
@@ -43,6 +45,7 @@ const TABLE: [(Format, &Spec); 8] = [
     (Format::Html, &html::SPEC),
     (Format::Text, &plain::TEXT),
     (Format::Lines, &plain::LINES),
+    (Format::Warc, &warc::SPEC),
 ];
 
 impl Format {

@@ -26,10 +26,7 @@ pub(crate) struct Header {
 
 impl Header {
     pub fn of(entry: &Entry) -> Self {
-        let separator = match entry.framing() {
-            Some(Framing::Csv { separator, .. }) => Some(separator),
-            _ => None,
-        };
+        let separator = entry.framing().and_then(Framing::separator);
         Self {
             format: Format::of_entry(entry),
             bytes: entry.layout.header.clone(),
@@ -41,9 +38,13 @@ impl Header {
         }
     }
 
+    /// The names of a table's columns, if it has a header.
+    pub fn names(&self) -> Vec<String> {
+        if self.bytes.is_empty() { Vec::new() } else { values(&self.bytes, self.separator) }
+    }
+
     /// What `other` has that is different, if anything.
     pub fn difference(&self, other: &Self) -> Option<String> {
-        let names = |header: &Self| values(&header.bytes, header.separator);
         if self.format != other.format {
             Some(format!("the formats {} and {}", self.format, other.format))
         } else if other.is_empty_file {
@@ -51,7 +52,7 @@ impl Header {
         } else if self.separator != other.separator {
             Some("different separators or quoting".into())
         } else {
-            (names(self) != names(other)).then(|| "different headers".into())
+            (self.names() != other.names()).then(|| "different headers".into())
         }
     }
 }

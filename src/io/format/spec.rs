@@ -64,9 +64,13 @@ impl Head<'_> {
             rest.split_off(..framer.next_end(rest).or(last)?)
         });
         let records = framed.map(move |record| framing.strip(without_bom(record)));
-        records
-            .filter(move |record| !framing.is_blank(record))
-            .map(move |it| if framing == Framing::Json { &it[framing.lead_in(it)..] } else { it })
+        records.filter(move |record| !framing.is_blank(record)).map(move |it| {
+            if matches!(framing, Framing::Json | Framing::Warc) {
+                &it[framing.lead_in(it)..]
+            } else {
+                it
+            }
+        })
     }
 
     /// Lines end in LF, unless the file has only CRs, as Excel's for the Macintosh do.

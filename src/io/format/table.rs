@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::header;
 use super::parser::{Parsed, Parser, Visit, VisitNamed, VisitWritten};
 use super::spec::{Reading, Spec};
-use super::table_shape::{Doubt, Further, MAX_COLUMNS, Shape, split, trim_row, values};
+use super::table_shape::{Further, MAX_COLUMNS, Shape, split, trim_row, values};
 use super::wanted::{self, Wanted};
 use super::written::{Escaping, Written};
 use crate::Result;
@@ -162,7 +162,8 @@ impl Parser for Rows {
     fn parse(&mut self, raw: &[u8]) -> Parsed {
         let row = trim_row(raw);
         let Shape { separator, width, further, watches_quotes, .. } = self.shape;
-        if !self.header.is_empty() && row == self.header {
+        // One name alone may well be a value too.
+        if self.names.len() > 1 && row == self.header {
             return Parsed::RepeatedHeader;
         }
         let kept = if self.header.is_empty() && separator.is_none() { MAX_COLUMNS } else { width };
@@ -235,7 +236,11 @@ impl Parser for Rows {
         Some((id, &raw[self.cell(text)?]))
     }
 
+    fn takes_empty_lines(&self) -> bool {
+        self.shape.width == 1 && !self.header.is_empty()
+    }
+
     fn doubt(&self) -> Option<&'static str> {
-        self.shape.doubt.map(Doubt::warning)
+        self.shape.is_titled.then_some("titles above a header left out")
     }
 }

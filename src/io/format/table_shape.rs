@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::io::csv;
 
 /// As many as a spreadsheet has.
-pub(super) const MAX_COLUMNS: usize = 16_384;
+pub(crate) const MAX_COLUMNS: usize = 16_384;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Shape {
@@ -19,14 +19,8 @@ pub(super) struct Shape {
     pub further: Further,
     /// Whether a TSV file is watched for cells that are in quotes over several lines.
     pub watches_quotes: bool,
-    pub doubt: Option<Doubt>,
-}
-
-impl Shape {
-    /// The bytes for a layout's detail.
-    pub fn pack(&self) -> Result<Vec<u8>, String> {
-        serde_json::to_vec(self).map_err(|error| error.to_string())
-    }
+    /// Whether a title above the header is left out.
+    pub is_titled: bool,
 }
 
 /// What the cells beyond a table's width are.
@@ -38,33 +32,6 @@ pub(super) enum Further {
     Cells,
     #[default]
     Malformed,
-}
-
-/// A way of reading the top of a file that may not be what its maker meant.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) enum Doubt {
-    TitleLeftOut,
-    HeaderTakenAsDocument,
-    DocumentTakenAsHeader,
-    QuotesKept,
-}
-
-impl Doubt {
-    pub fn warning(self) -> &'static str {
-        match self {
-            Self::QuotesKept => {
-                "files whose quotes are kept, since TSV has no quoting; use --format csv --no-header"
-            }
-            Self::TitleLeftOut => "titles above a header left out",
-            Self::HeaderTakenAsDocument => {
-                "first lines that look like a header but are documents; \
-                 to read them as a header, give --id-field and --text-field"
-            }
-            Self::DocumentTakenAsHeader => {
-                "first rows with no known name taken as a header; if they are records, give --no-header"
-            }
-        }
-    }
 }
 
 /// `row` less its line ending.

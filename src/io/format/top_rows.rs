@@ -1,75 +1,133 @@
-//! The first rows of a table, cut into cells before its layout is known.
+//! The first rows of a table, cut into cells, and the separator that they show.
+
+use std::cmp::Reverse;
 
 use super::spec::Head;
-use super::table_shape::values;
+use super::table_shape::{trim_row, values};
 use super::wanted::{ID_NAMES, TEXT_NAMES, Wanted};
+use crate::io::csv;
 use crate::io::field::{column_number, same_name};
 use crate::io::framing::{Framing, without_bom};
 
-/// The separators of CSV files, likeliest first.
-pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
+/// How many rows are looked at, and among how many of those the header may be.
+const ROWS: usize = 100;
+const HEADER_ROWS: usize = 20;
 
 pub(super) struct Row<'a> {
     pub bytes: &'a [u8],
+    /// Where it ends in the file.
     pub end: usize,
     pub cells: Vec<String>,
 }
 
 impl Row<'_> {
-    pub fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
-    }
-
     pub fn has<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> bool {
         names.into_iter().any(|name| self.cells.iter().any(|cell| same_name(cell, name)))
     }
 
-    pub fn has_usual_names(&self) -> bool {
+    /// Whether it names a field that the user did, or both an id and a text.
+    pub fn has_known_names(&self, wanted: &Wanted) -> bool {
+        self.has(wanted.named().filter(|name| column_number(name).is_none()))
+            || self.has_usual_names()
+    }
+
+    fn has_usual_names(&self) -> bool {
         self.has(ID_NAMES) && self.has(TEXT_NAMES)
     }
 
-    /// Whether it names the fields that the job has named.
-    pub fn has_wanted(&self, wanted: &Wanted) -> bool {
-        wanted.choose(&self.cells).is_ok() && (wanted.needs_text || self.has(names(wanted)))
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
     }
+}
 
-    /// Whether it starts with a usual name for the id, and each cell after that is one word.
-    pub fn starts_with_id_name(&self) -> bool {
-        matches!(&self.cells[..], [id, rest @ ..] if !rest.is_empty()
-            && ID_NAMES.iter().any(|name| same_name(id, name))
-            && rest.iter().all(|cell| !cell.trim().contains(' ')))
-    }
+/// The first rows of a table under one way to cut it.
+pub(super) struct Top<'a> {
+    pub framing: Framing,
+    /// The rows that are not blank, from the one that may be the header on.
+    pub rows: Vec<Row<'a>>,
+    /// Whether a title lies above them.
+    pub is_titled: bool,
+}
 
-    /// Whether each cell could be the name of a column.
-    pub fn has_only_names(&self) -> bool {
-        let is_name = |cell: &String| {
-            cell.len() <= 40 && cell.trim().starts_with(|c: char| c.is_alphabetic() || c == '_')
+impl<'a> Top<'a> {
+    pub fn new(head: &'a Head, framing: Framing) -> Self {
+        let lines = head.whole_lines();
+        let mut end = lines.len() - without_bom(lines).len();
+        let all = framing.split(&lines[end..]).filter_map(|bytes| {
+            end += bytes.len();
+            (!framing.is_blank(bytes)).then(|| Row {
+                bytes,
+                end,
+                cells: values(bytes, framing.separator()),
+            })
+        });
+        // A wide table's cells would take many times its bytes.
+        let mut cells = 0;
+        let mut rows = Vec::new();
+        for row in all.take(ROWS) {
+            cells += row.cells.len();
+            rows.push(row);
+            if cells > 10_000 && rows.len() > 2 {
+                break;
+            }
+        }
+        let is_titled = |&at: &usize| {
+            let is_narrower = |above: &Row| above.filled() < rows[at].filled();
+            rows[at].has_known_names(head.wanted) && rows[..at].iter().all(is_narrower)
         };
-        // pandas leaves the column of its index without a name.
-        self.cells.iter().skip(usize::from(self.cells[0].is_empty())).all(is_name)
+        let searched =
+            if head.wanted.header == Some(false) { 0 } else { rows.len().min(HEADER_ROWS) };
+        let titles = (0..searched).find(is_titled).unwrap_or(0);
+        rows.drain(
+            ..titles.max(usize::from(
+                rows.first().is_some_and(|row| named_separator(row.bytes).is_some()),
+            )),
+        );
+        Self { framing, rows, is_titled: titles > 0 }
+    }
+
+    /// The top of a CSV file, under the separator that gives the most rows the first one's width.
+    pub fn of_csv(head: &'a Head) -> Result<Self, String> {
+        let first_line =
+            without_bom(head.bytes).split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let separators = named_separator(first_line).map_or(b",;\t|".into(), |named| vec![named]);
+        let top = |separator| Self::new(head, Framing::Csv { separator, terminator: b'\n' });
+        let mut ranked =
+            Vec::from_iter(separators.into_iter().map(|it| (top(it).rank(head.wanted), it)));
+        ranked.sort_by_key(|&(rank, _)| Reverse(rank));
+        match ranked[..] {
+            [(best @ Some(_), first), (next, second), ..] if next == best => Err(format!(
+                "its separator may be {:?} or {:?}; say which in a first line such as sep=;",
+                char::from(first),
+                char::from(second)
+            )),
+            _ => Ok(top(ranked[0].1)),
+        }
+    }
+
+    /// How well the separator fits, unless the first row lacks it.
+    fn rank(&self, wanted: &Wanted) -> Option<(bool, usize, usize)> {
+        let first = self.rows.first().filter(|first| first.cells.len() > 1)?;
+        Some((first.has_known_names(wanted), self.agreeing(), first.cells.len()))
+    }
+
+    /// How many rows are as wide as the first, with quotes only around cells.
+    pub fn agreeing(&self) -> usize {
+        let separator = self.framing.separator().unwrap_or(b'\t');
+        let agrees = |row: &&Row| {
+            row.cells.len() == self.rows[0].cells.len()
+                && csv::quotes_enclose_cells(trim_row(row.bytes), separator)
+        };
+        self.rows.iter().filter(agrees).count()
+    }
+
+    /// A row below the first that is plainly the header, though the rows above it are no title.
+    pub fn misplaced_header(&self) -> Option<&Row<'a>> {
+        self.rows.iter().take(HEADER_ROWS).skip(1).find(|row| row.has_usual_names())
     }
 }
 
-/// The fields that the user named other than by number.
-pub(super) fn names(wanted: &Wanted) -> impl Iterator<Item = &str> {
-    wanted.named().filter(|name| column_number(name).is_none())
-}
-
-pub(super) fn quoted(separator: u8) -> Framing {
-    Framing::Csv { separator, terminator: b'\n' }
-}
-
-pub(super) fn separator(framing: Framing) -> Option<u8> {
-    if let Framing::Csv { separator, .. } = framing { Some(separator) } else { None }
-}
-
-/// The rows that are not blank.
-pub(super) fn rows<'a>(head: &'a Head, framing: Framing) -> impl Iterator<Item = Row<'a>> {
-    let lines = head.whole_lines();
-    let mut end = lines.len() - without_bom(lines).len();
-    framing.split(&lines[end..]).filter_map(move |bytes| {
-        end += bytes.len();
-        let cells = || values(bytes, separator(framing));
-        (!framing.is_blank(bytes)).then(|| Row { bytes, end, cells: cells() })
-    })
+/// The separator in Excel's line `sep=;`.
+fn named_separator(line: &[u8]) -> Option<u8> {
+    if let [b's', b'e', b'p', b'=', separator] = trim_row(line) { Some(*separator) } else { None }
 }

@@ -33,8 +33,10 @@ pub(crate) struct Wanted {
     pub folders: FolderColumns,
     /// What every record that the job wants has. Parquet rows that fail one may be left unread.
     pub bounds: Vec<Bound>,
-    /// Whether the user has said that tables have no header.
-    pub no_header: bool,
+    /// Whether tables have a header, if the user has said.
+    pub header: Option<bool>,
+    /// The most bytes that a record may have, also once a parser has decompressed it.
+    pub largest_record: usize,
 }
 
 impl Default for Wanted {
@@ -53,7 +55,8 @@ impl Default for Wanted {
             blanks: false,
             folders: FolderColumns::default(),
             bounds: Vec::new(),
-            no_header: false,
+            header: None,
+            largest_record: 1 << 20,
         }
     }
 }

@@ -14,9 +14,9 @@ const METHODS: &[Method] = &[
 ];
 
 /// The endings of compressed files and archives, whether or not they can be written here.
-const SUFFIXES: [&str; 18] = [
-    "gz", "bgz", "zst", "zstd", "bz2", "xz", "lz4", "lzma", "lz", "lzo", "br", "snappy", "deflate",
-    "zip", "7z", "rar", "tar", "tgz",
+const SUFFIXES: [&str; 20] = [
+    "gz", "gzip", "bgz", "bzip2", "zst", "zstd", "bz2", "xz", "lz4", "lzma", "lz", "lzo", "br",
+    "snappy", "deflate", "zip", "7z", "rar", "tar", "tgz",
 ];
 
 /// A compressor that starts takes at most this fraction of the memory that is free.
@@ -55,6 +55,9 @@ impl Compression {
         let Some(method) = METHODS.iter().find(|it| it.suffixes.contains(&suffix.as_str())) else {
             let advice = match METHODS {
                 [] => "compression needs the feature `jobs`",
+                _ if suffix == "bgz" => {
+                    "tabix and htslib take .bgz for BGZF; pipe the result through bgzip, or name it .gz"
+                }
                 _ => "name the result .gz or .zst, or pipe it through another compressor",
             };
             return Err(Error::invalid(format_args!("cannot write {}: {advice}", name.display())));

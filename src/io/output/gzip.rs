@@ -13,7 +13,7 @@ use flate2::{Compress, FlushCompress};
 use super::compressor::{Compressor, Limits, Method};
 
 pub(super) const METHOD: Method = Method {
-    suffixes: &["gz", "bgz"],
+    suffixes: &["gz", "gzip"],
     memory: |limits| ONE_THREAD.max(BLOCK_MEMORY + helpers(limits) * HELPER),
     start: |limits| Ok(Box::new(Gzip::new(helpers(limits)))),
 };

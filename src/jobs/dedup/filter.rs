@@ -16,7 +16,7 @@ pub(super) fn write_survivors(
     marks: &Marks,
     writer: RecordWriter<'_>,
 ) -> Result<()> {
-    let encoder = writer.encoder();
+    let encoder = &writer.encoder();
     let skip = if encoder.copies() == 0 { Skip::LinesAndJson } else { Skip::Nothing };
     let job = dedup.job.clone().beside(&marks.words).record_copies(encoder.copies());
     writer.map(&job, &Reread(&Unparsed(dedup.input, skip)), || {
@@ -30,7 +30,7 @@ struct Filter<'a> {
     stay: bool,
     /// The marks of the current 64 records.
     word: u64,
-    encoder: RecordEncoder,
+    encoder: &'a RecordEncoder,
     spare: Vec<u8>,
     /// How many of the chunk's records have stayed.
     kept: u32,

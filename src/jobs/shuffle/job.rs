@@ -34,7 +34,7 @@ pub fn run(
     options: &Options,
     writer: RecordWriter<'_>,
 ) -> Result<u64> {
-    let encoder = writer.encoder();
+    let encoder = &writer.encoder();
     let job = Job::new(engine)
         .setting("the command", "shuffle")
         .setting("--seed", options.seed)
@@ -89,7 +89,7 @@ impl Mapper<u64, u64> for CountRecords {
 struct PlaceRecords<'a> {
     permutation: &'a Permutation,
     kept: u64,
-    encoder: RecordEncoder,
+    encoder: &'a RecordEncoder,
     starts: Cursor<'a, u64, u64>,
     /// The number of the current chunk's first record.
     start: Option<u64>,

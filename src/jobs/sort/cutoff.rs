@@ -3,13 +3,56 @@
 //! It comes from a histogram of the keys so far, as in Chronis and others, "External Merge Sort for
 //! Top-K Queries" (2020). Of `n` records in random order, about `limit · (1 + ln(n / limit))` pass.
 
+use std::sync::{Mutex, OnceLock};
+
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Keys are told apart by this much of their start.
 const PREFIX: usize = 256;
 const MOST_BUCKETS: usize = 256;
 
-pub(super) struct Cutoff {
+/// The histogram that all the workers of a job share. With one each, each would let its own first
+/// `limit` records pass.
+#[derive(Default)]
+pub(super) struct SharedHistogram(OnceLock<Mutex<Histogram>>);
+
+/// One worker's cutoff.
+pub(super) struct Cutoff<'a> {
+    shared: &'a Mutex<Histogram>,
+    /// The histogram's last bound when this worker last saw it full. Most keys need no more.
+    bound: Option<Vec<u8>>,
+}
+
+impl SharedHistogram {
+    /// For the first `limit` records, or if `grouped` distinct keys. The histogram holds at most the
+    /// first worker's `bytes`, or what its buckets need.
+    pub fn cutoff(&self, limit: u64, grouped: bool, bytes: usize) -> Cutoff<'_> {
+        Cutoff {
+            shared: self.0.get_or_init(|| Histogram::new(limit, grouped, bytes).into()),
+            bound: None,
+        }
+    }
+}
+
+impl Cutoff<'_> {
+    /// Whether a record with this key may be in the result.
+    #[inline]
+    pub fn admits(&mut self, key: &[u8]) -> bool {
+        if self.bound.as_ref().is_some_and(|bound| key[..key.len().min(PREFIX)] > bound[..]) {
+            return false;
+        }
+        let mut histogram = crate::lock::lock(self.shared);
+        let is_admitted = histogram.admits(key);
+        if let Some(last) =
+            histogram.buckets.last().filter(|_| histogram.counted >= histogram.limit)
+        {
+            last.bound.clone_into(self.bound.get_or_insert_default());
+        }
+        is_admitted
+    }
+}
+
+struct Histogram {
     limit: u64,
     /// By ascending bound.
     buckets: Vec<Bucket>,
@@ -28,18 +71,14 @@ struct Bucket {
     count: u64,
 }
 
-impl Cutoff {
-    /// For the first `limit` records, or if `grouped` distinct keys. It holds at most `bytes`, or
-    /// what its buckets need.
-    pub fn new(limit: u64, grouped: bool, bytes: usize) -> Self {
+impl Histogram {
+    fn new(limit: u64, grouped: bool, bytes: usize) -> Self {
         let spare = bytes.saturating_sub(MOST_BUCKETS * (PREFIX + 2 * size_of::<Bucket>()));
         let seen = grouped.then(|| vec![0; limit.min(spare as u64 / 8).max(1) as usize]);
         Self { limit, buckets: Vec::new(), counted: 0, until_split: 0, seen }
     }
 
-    /// Whether a record with this key may be in the result.
-    #[inline]
-    pub fn admits(&mut self, key: &[u8]) -> bool {
+    fn admits(&mut self, key: &[u8]) -> bool {
         let start = &key[..key.len().min(PREFIX)];
         if self.counted >= self.limit && self.buckets.last().is_none_or(|last| *start > *last.bound)
         {
@@ -82,9 +121,10 @@ mod tests {
 
     /// The keys that pass, sorted.
     fn passed(keys: &[u64], limit: u64, grouped: bool) -> Vec<u64> {
-        let mut cutoff = Cutoff::new(limit, grouped, 1 << 20);
+        let histogram = SharedHistogram::default();
+        let mut workers = [(); 3].map(|()| histogram.cutoff(limit, grouped, 1 << 20));
         let mut passed = keys.to_vec();
-        passed.retain(|key| cutoff.admits(&key.to_be_bytes()));
+        passed.retain(|key| workers[*key as usize % 3].admits(&key.to_be_bytes()));
         passed.sort_unstable();
         passed
     }

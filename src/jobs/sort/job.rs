@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::cutoff::Cutoff;
+use super::cutoff::{Cutoff, SharedHistogram};
 use super::key_room::KeyRoom;
 use super::open::Sort;
 use super::order::{Encoder, Order, first_hash};
@@ -65,9 +65,10 @@ fn map(sort: &Sort, parts: usize) -> Result<Shuffle> {
         job = job.total_order_at(parts, move |part| first_hash(part, parts).into());
     }
     let (fits, encoder) = (job.fits(files), || Encoder::new(order));
+    let histogram = SharedHistogram::default();
     job.map(files, |bytes| {
         let grouped = style.duplicates != Duplicates::Keep;
-        let cutoff = style.limit.map(|limit| Cutoff::new(limit, grouped, bytes / 8));
+        let cutoff = style.limit.map(|limit| histogram.cutoff(limit, grouped, bytes / 8));
         Ok(KeyMapper {
             sort,
             encoder: encoder(),
@@ -87,7 +88,7 @@ struct KeyMapper<'a> {
     top_bytes: usize,
     /// Under a limit, until it has proved too large to hold.
     top: Option<TopK>,
-    cutoff: Option<Cutoff>,
+    cutoff: Option<Cutoff<'a>>,
 }
 
 impl KeyMapper<'_> {

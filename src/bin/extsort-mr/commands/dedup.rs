@@ -65,7 +65,9 @@ impl Dedup {
         options.check(!self.against.is_empty())?;
         let removed =
             self.removed.as_deref().map(|path| session.results(Some(path))).transpose()?;
-        let corpus = self.corpus.open_with(session, |reading| options.reading(reading))?;
+        let corpus = self
+            .corpus
+            .open_with(session, |reading| options.reading(self.records.reading(reading)))?;
         corpus.spool_pipes()?;
         let against = (!self.against.is_empty()).then(|| {
             let reading = options.reading_reference(self.corpus.options()?);

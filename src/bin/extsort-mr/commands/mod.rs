@@ -3,6 +3,7 @@
 pub mod add;
 pub mod analyze;
 pub mod binding;
+pub mod convert;
 pub mod cooccur;
 pub mod count;
 pub mod dedup;

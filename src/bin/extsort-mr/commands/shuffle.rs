@@ -37,7 +37,7 @@ impl Shuffle {
         let corpus = Corpus::open(
             engine,
             arguments::expand(&self.inputs),
-            &options.reading(self.reading.options()?),
+            &options.reading(self.records.reading(self.reading.options()?)),
         )?;
         corpus.spool_pipes()?;
         let written = self

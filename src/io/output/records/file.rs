@@ -26,13 +26,13 @@ impl<W: Write> RecordFile<W> {
     /// Starts a file, in the memory that [`Layout::writer_memory`] gives.
     pub fn start(mut out: W, layout: &Layout, scratch: &Scratch) -> Result<Self> {
         Ok(match layout {
-            Layout::Table(header) => {
-                out.write_all(header)?;
-                out.write_all(b"\n")?;
+            Layout::Table(table) if !table.header.is_empty() => {
+                out.write_all(&table.header)?;
+                out.write_all(table.ending.as_bytes())?;
                 Self::Lines(out)
             }
             Layout::Json { is_array: true, .. } => Self::Array { out, before: OPEN },
-            Layout::Lines | Layout::Json { .. } => Self::Lines(out),
+            Layout::Verbatim(_) | Layout::Table(_) | Layout::Json { .. } => Self::Lines(out),
             Layout::Parquet(plan) => {
                 Self::Parquet(Box::new(parquet::Writer::new(out, plan.clone(), scratch)?))
             }

@@ -1,8 +1,11 @@
 //! Which format records are written in, and what a file of them has beside the records.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::encoder::{Encoding, RecordEncoder};
+use super::json::JsonRules;
+use super::table::TableWriter;
 use crate::io::compression::Compression;
 use crate::io::format::{Format, Header};
 use crate::io::output::compression::is_compressed;
@@ -13,12 +16,12 @@ use crate::{Error, Result};
 
 /// The shape of an output of whole records.
 pub(crate) enum Layout {
-    Lines,
-    /// Rows under this header, which has a final CR if its file's lines do.
-    Table(Vec<u8>),
+    /// Records as they were, each with this ending.
+    Verbatim(&'static str),
+    Table(Arc<TableWriter>),
     /// An object on each line, and around them the brackets and commas of an array if `is_array`.
     Json {
-        converts: bool,
+        rules: JsonRules,
         is_array: bool,
     },
     Parquet(WriterPlan),
@@ -28,11 +31,9 @@ impl Layout {
     /// The encoder for a job under this `cap`.
     pub fn encoder(&self, cap: usize) -> RecordEncoder {
         let encoding = match self {
-            Self::Lines => Encoding::Line,
-            Self::Table(header) => {
-                Encoding::Row { ending: if header.ends_with(b"\r") { "\r\n" } else { "\n" } }
-            }
-            Self::Json { converts, .. } => Encoding::Json { converts: *converts },
+            Self::Verbatim(ending) => Encoding::Verbatim(ending),
+            Self::Table(table) => Encoding::Table(table.clone()),
+            Self::Json { rules, .. } => Encoding::Json(*rules),
             Self::Parquet(plan) => Encoding::Parquet(plan.template.rows),
         };
         RecordEncoder { encoding, largest: Share::RECORD.of(cap) }
@@ -41,8 +42,8 @@ impl Layout {
     /// The memory that this takes.
     pub fn memory(&self) -> usize {
         match self {
-            Self::Lines | Self::Json { .. } => 0,
-            Self::Table(header) => header.len(),
+            Self::Verbatim(_) | Self::Json { .. } => 0,
+            Self::Table(table) => table.memory(),
             Self::Parquet(plan) => plan.template.memory(),
         }
     }
@@ -56,43 +57,41 @@ impl Layout {
     }
 }
 
-/// Whether an output called `name` takes records like the `first` file's as JSON. Otherwise it
-/// takes them as they are: any other change of format is refused.
-pub(crate) fn is_json(first: &Header, name: Option<&Path>) -> Result<bool> {
-    let refuse = |error: Error| error.hint("any records can be written as .jsonl");
-    let (named, input) = (name.and_then(Content::of_name), &first.first_file);
-    let own = match first.format {
-        Format::Json => Content::Json,
-        Format::Parquet => Content::Parquet,
-        Format::Tsv => Content::Tsv,
-        Format::Csv => Content::Csv,
-        Format::Lines => Content::Text,
-        _ if named == Some(Content::Json) => return Ok(true),
-        format => {
-            let why = format_args!("{} is read as {format}, which is not written", input.display());
-            return Err(refuse(Error::invalid(why)));
-        }
-    };
-    let Some(name) = name else { return Ok(own == Content::Json) };
-    // Under --format, a text file's name may not be its format's. An output may be named like it.
-    if own != Content::Parquet
-        && named == Content::of_name(input)
-        && Format::of_name(name) == Format::of_name(input)
-    {
-        return Ok(own == Content::Json);
-    } else if named == Some(Content::Json) {
-        return Ok(true);
-    }
-    own.check(name).map_err(refuse)?;
+/// The format that an output called `name` has, if the input's `first` file is this one.
+pub(crate) fn output_format(first: &Header, name: Option<&Path>) -> Result<Format> {
+    let (own, input, name) = (first.format, &first.first_file, name.unwrap_or(Path::new("")));
+    let named = (Content::of_name(name), Format::of_name(name));
+    let is_written = !matches!(own, Format::Trec | Format::Html | Format::Text);
     let is_text =
         is_compressed(name) || name.extension().is_some_and(|it| it.eq_ignore_ascii_case("txt"));
-    if matches!(Format::of_name(name), Some(Format::Trec | Format::Html))
-        || (own == Content::Parquet && is_text)
-    {
-        let why = format_args!("the records are {own}, so {} needs another ending", name.display());
-        return Err(refuse(Error::invalid(why)));
-    }
-    Ok(own == Content::Json)
+    let why = match named {
+        // Under --format, a text file's name may not be its format's. An output may be named like it.
+        _ if is_written
+            && own != Format::Parquet
+            && named == (Content::of_name(input), Format::of_name(input)) =>
+        {
+            return Ok(own);
+        }
+        // People call any lines with columns TSV.
+        (Some(Content::Tsv), _) if own == Format::Lines => return Ok(own),
+        (Some(Content::Parquet), _) if is_compressed(name) => {
+            format!("Parquet compresses its own pages, so {} needs another ending", name.display())
+        }
+        (Some(Content::Parquet), _) => return Ok(Format::Parquet),
+        (Some(_), Some(named)) => return Ok(named),
+        (Some(other), None) => {
+            format!("{} is named like {other}, which is not written", name.display())
+        }
+        (None, Some(other)) if other != own => {
+            format!("{} is named like {other}, which is not written", name.display())
+        }
+        _ if !is_written => format!("{} is read as {own}, which is not written", input.display()),
+        _ if own == Format::Parquet && is_text => {
+            format!("the records are Parquet, so {} needs another ending", name.display())
+        }
+        _ => return Ok(own),
+    };
+    Err(Error::invalid(why).hint("any records can be written as .jsonl, .csv, .tsv or .parquet"))
 }
 
 /// The ending of parts that are like the `first` file. A compression that is not written becomes zstd.

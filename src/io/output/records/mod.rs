@@ -6,9 +6,13 @@
 
 mod encoder;
 mod file;
+mod json;
 mod layout;
 mod parquet_row;
+mod table;
 
 pub use encoder::RecordEncoder;
 pub(crate) use file::RecordFile;
-pub(crate) use layout::{Layout, default_suffix, is_json};
+pub(crate) use json::JsonRules;
+pub(crate) use layout::{Layout, default_suffix, output_format};
+pub(crate) use table::{TableWriter, needs_quotes_in_tsv};

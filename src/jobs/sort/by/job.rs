@@ -6,7 +6,7 @@ use crate::codec::Encode;
 use crate::corpus::{Corpus, RecordEncoder, RecordWriter};
 use crate::io::no_field;
 use crate::jobs::fields::RequiredField;
-use crate::jobs::sort::cutoff::Cutoff;
+use crate::jobs::sort::cutoff::{Cutoff, SharedHistogram};
 use crate::jobs::sort::key_room::KeyRoom;
 use crate::jobs::sort::order::first_hash;
 use crate::jobs::sort::top_k::TopK;
@@ -39,7 +39,7 @@ pub fn run(
         .setting("the seed from --random-source", seed)
         .setting("-u", options.unique)
         .setting("--limit", options.limit.map_or("not given".into(), |limit| limit.to_string()))
-        .setting("the output's format", encoder)
+        .setting("the output's format", &encoder)
         .total_order(writer.parts())
         .record_copies(room.copies)
         .mapper_share(if options.limit.is_some() { 0.5 } else { 0.0 })
@@ -50,7 +50,15 @@ pub fn run(
     }
 
     let fields = keys.iter().map(|key| RequiredField::new(key.field.name(), "records")).collect();
-    let sort = Sort { options, keys, fields, seed, encoder, room };
+    let sort = Sort {
+        options,
+        keys,
+        fields,
+        seed,
+        encoder: &encoder,
+        room,
+        histogram: SharedHistogram::default(),
+    };
     let fits = job.fits(corpus);
     let sorted = job
         .map(corpus, |bytes| Ok(KeyMapper::new(&sort, bytes)))
@@ -64,7 +72,7 @@ pub fn run(
                 encoder.write(records.next()?.unwrap_or_default(), out)
             }
         }),
-        (Some(left), _) => writer.reduce(&sorted, || FirstGroups { encoder, left }),
+        (Some(left), _) => writer.reduce(&sorted, || FirstGroups { encoder: &encoder, left }),
     }
 }
 
@@ -75,9 +83,10 @@ struct Sort<'a> {
     /// The field of each key.
     fields: Vec<RequiredField>,
     seed: u64,
-    encoder: RecordEncoder,
+    encoder: &'a RecordEncoder,
     /// For one record's keys and JSON.
     room: KeyRoom,
+    histogram: SharedHistogram,
 }
 
 struct KeyMapper<'a> {
@@ -89,7 +98,7 @@ struct KeyMapper<'a> {
     /// Under a limit, the task's first records, until they have outgrown `top_bytes`.
     top: Option<TopK>,
     top_bytes: usize,
-    cutoff: Option<Cutoff>,
+    cutoff: Option<Cutoff<'a>>,
 }
 
 impl<'a> KeyMapper<'a> {
@@ -97,7 +106,7 @@ impl<'a> KeyMapper<'a> {
         let cap_per_byte = Share::RECORD.cap_for(1) / sort.room.copies;
         let key = KeyBuffer { bytes: Vec::new(), seed: sort.seed, room: 0, cap_per_byte };
         let Options { limit, unique, .. } = *sort.options;
-        let cutoff = limit.map(|limit| Cutoff::new(limit, unique, bytes / 8));
+        let cutoff = limit.map(|limit| sort.histogram.cutoff(limit, unique, bytes / 8));
         let (found, top_bytes) = (vec![0; sort.keys.len()], bytes / 8 * 7);
         Self { sort, key, spare: Vec::new(), found, top: None, top_bytes, cutoff }
     }
@@ -163,12 +172,12 @@ fn release(top: Option<TopK>, out: &mut Emitter) -> Result<()> {
 }
 
 /// Writes the first record of each key, up to a limit.
-struct FirstGroups {
-    encoder: RecordEncoder,
+struct FirstGroups<'a> {
+    encoder: &'a RecordEncoder,
     left: u64,
 }
 
-impl Reducer for FirstGroups {
+impl Reducer for FirstGroups<'_> {
     fn reduce(&mut self, _: Key<'_>, records: &mut Values<'_>, out: &mut Output<'_>) -> Result<()> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(()) };
         self.left = left;

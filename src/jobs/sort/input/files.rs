@@ -83,12 +83,11 @@ impl<'a> Files<'a> {
         };
         probe.entry.layout.unit = Unit::Framed(self.framing);
         if !matches!(self.framing, Framing::Fixed { .. }) && probe.entry.size().is_some() {
-            // GNU sort takes any bytes as lines, so it takes a name to show what they really are.
+            // GNU sort takes any bytes as lines. So in its place, a file is refused only if its name
+            // agrees with its bytes that it is something else.
             let name = Format::uncompressed_name(path).unwrap_or_default();
             let _decoder = self.engine.budget().reserve("a decompressor", probe.entry.memory)?;
-            probe.refuse_foreign(|kind| {
-                kind.is_named(name.as_ref()) || (decompress && !kind.is_compression())
-            })?;
+            probe.refuse_foreign(|kind| kind.is_named(name.as_ref()) || decompress)?;
         }
         if self.header.is_sought() && !probe.entry.is_unopened() {
             let _decoder = self.engine.budget().reserve("a decompressor", probe.entry.memory)?;

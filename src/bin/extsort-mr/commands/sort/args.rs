@@ -132,9 +132,6 @@ struct Ordering {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Beyond GNU sort")]
 struct Extensions {
-    /// The first line stays first; later files must have the same one, which is dropped
-    #[arg(long)]
-    header: bool,
     /// The header is all the leading lines that start with TEXT
     #[arg(long, value_name = "TEXT")]
     header_prefix: Option<OsString>,
@@ -171,12 +168,15 @@ pub struct Records {
     /// output [default: like the first input]
     #[arg(long, value_name = "ENDING", requires = "by")]
     pub suffix: Option<String>,
+    /// Write only this field; dots reach nested fields. Repeatable, in the order of the output
+    #[arg(long, value_name = "FIELD", requires = "by")]
+    pub select: Vec<String>,
     #[command(flatten)]
     pub reading: ReadFlags,
 }
 
 /// The options that only mean something for lines.
-const NOT_FOR_RECORDS: [&str; 12] = [
+const NOT_FOR_RECORDS: [&str; 11] = [
     "key",
     "field_separator",
     "check",
@@ -184,7 +184,6 @@ const NOT_FOR_RECORDS: [&str; 12] = [
     "check_quietly",
     "merge",
     "zero_terminated",
-    "header",
     "header_prefix",
     "csv",
     "count",
@@ -214,7 +213,7 @@ impl Args {
         options.random_source.clone_from(&ordering.random_source);
         options.unique = self.unique;
         options.zero_terminated = self.zero_terminated;
-        options.header = extensions.header;
+        options.header = self.records.reading.header;
         options.header_prefix =
             extensions.header_prefix.as_ref().map(|text| text.as_bytes().to_vec());
         options.csv = extensions.csv;
@@ -228,9 +227,9 @@ impl Args {
     /// The options of a sort by fields, if that is what is asked for.
     pub fn by_fields(&self) -> Result<Option<by::Options>> {
         if self.records.by.is_empty() {
-            let why = "--format, --glob, --encoding, --no-header and --on-error are for records; give --by";
-            let has_flags = self.records.reading != ReadFlags::default();
-            return if has_flags { Err(Error::invalid(why)) } else { Ok(None) };
+            let why = "of the corpus flags, only --header is for lines; give --by to sort records";
+            let is_for_records = self.records.reading.is_for_records();
+            return if is_for_records { Err(Error::invalid(why)) } else { Ok(None) };
         }
         let Options { ordering, unique, limit, random_source, .. } = self.options()?;
         let mut options = by::Options::default();

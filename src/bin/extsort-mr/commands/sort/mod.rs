@@ -102,10 +102,11 @@ impl Args {
         names: &Names,
         options: &by::Options,
     ) -> Result<Answer> {
-        let (engine, reading) = (&session.engine, options.reading(self.records.reading.options()?));
-        let corpus = Corpus::open(engine, names.iter(), &reading)?;
         let (output, suffix) = (self.output()?.cloned(), self.records.suffix.clone());
-        let flags = RecordFlags { output, partitions: self.partitions(), suffix };
+        let (partitions, select) = (self.partitions(), self.records.select.clone());
+        let (engine, flags) = (&session.engine, RecordFlags { output, partitions, suffix, select });
+        let reading = options.reading(flags.reading(self.records.reading.options()?));
+        let corpus = Corpus::open(engine, names.iter(), &reading)?;
         flags.write(session, &corpus, |writer| by::run(engine, &corpus, options, writer))?;
         let records = report::counted(engine.stats().records, "record");
         session.summarize(format!("sorted {records}: {}", corpus.describe()));

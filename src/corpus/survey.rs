@@ -1,0 +1,132 @@
+//! A reading of all the records before they are converted, so that nothing is refused late.
+//!
+//! It finds the fields that a table will have, and the one type of each column of the input's tables.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::open::Corpus;
+use crate::io::format::MAX_COLUMNS;
+use crate::io::output::records::needs_quotes_in_tsv;
+use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Record, Reread};
+use crate::value::{Census, Use, Value, shown};
+use crate::{Error, Result};
+
+/// The most bytes in the names of a table's columns.
+const NAME_BYTES: usize = 256 << 10;
+
+#[derive(Default)]
+pub(super) struct Survey {
+    /// The fields that are written out, in the order in which they first appear.
+    pub columns: Vec<Column>,
+    numbers: BTreeMap<Vec<u8>, usize>,
+    name_bytes: usize,
+    /// Whether only the columns of tables are wanted, for their types.
+    for_types: bool,
+    records: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Column {
+    pub name: Vec<u8>,
+    /// Whether TSV can hold its values only in quotes.
+    pub needs_quotes: bool,
+    census: Census,
+    /// The last record that had a value for it.
+    last_record: u64,
+}
+
+impl Corpus {
+    /// Gives the columns of the tables their types, for [`Record::for_each_field`].
+    pub(super) fn find_types(&self, engine: &Engine) -> Result<()> {
+        if self.formats.keys().any(|format| format.is_table()) {
+            let columns = Survey::run(engine, self, true, Vec::new())?.columns.into_iter();
+            let open = columns.filter(|column| self.rules.given_type(&column.name).is_none());
+            let types =
+                open.filter_map(|it| Some((it.name, it.census.field_type(Use::Equality).ok()?)));
+            self.rules.surveyed.get_or_init(|| types.collect());
+        }
+        Ok(())
+    }
+}
+
+impl Survey {
+    /// The columns that are `known` come first, even if no record has them.
+    pub fn run(
+        engine: &Engine,
+        corpus: &Corpus,
+        for_types: bool,
+        known: Vec<Vec<u8>>,
+    ) -> Result<Self> {
+        corpus.spool_pipes()?;
+        let job = Job::new(engine).setting("the survey is for types", for_types).record_copies(1);
+        let job = job.mapper_memory(NAME_BYTES * 2).emits();
+        let of_tasks: Dataset<(), Vec<u8>> =
+            job.map_only(&Reread(corpus), |_| Ok(Self { for_types, ..Self::default() }))?;
+        // A resumed job no longer has the dataset, so the result is recorded.
+        let columns: Vec<u8> = engine.decide("the columns", || {
+            let mut all = Self::default();
+            known.iter().try_for_each(|name| all.column(name).map(drop))?;
+            for pair in of_tasks.read()? {
+                let found: Column = serde_json::from_slice(&pair?.1).map_err(Error::job)?;
+                let column = all.column(&found.name)?;
+                column.needs_quotes |= found.needs_quotes;
+                column.census.absorb(found.census);
+            }
+            serde_json::to_vec(&all.columns).map_err(Error::job)
+        })?;
+        Ok(Self {
+            columns: serde_json::from_slice(&columns).map_err(Error::job)?,
+            ..Self::default()
+        })
+    }
+
+    fn column(&mut self, name: &[u8]) -> Result<&mut Column> {
+        let number = self.numbers.get(name).copied().unwrap_or(self.columns.len());
+        if number == self.columns.len() {
+            self.name_bytes += name.len();
+            if number == MAX_COLUMNS || self.name_bytes > NAME_BYTES {
+                let why = format_args!(
+                    "a table may have at most {MAX_COLUMNS} columns, with {} KiB of names",
+                    NAME_BYTES >> 10
+                );
+                return Err(Error::invalid(why).hint("choose some with --select, or write .jsonl"));
+            }
+            self.numbers.insert(name.into(), number);
+            self.columns.push(Column { name: name.into(), ..Column::default() });
+        }
+        Ok(&mut self.columns[number])
+    }
+}
+
+impl Mapper<(), Vec<u8>> for Survey {
+    fn map(&mut self, record: Record<'_>, _: &mut Emitter<(), Vec<u8>>) -> Result<()> {
+        if self.for_types && !record.has_cells() {
+            return Ok(());
+        }
+        self.records += 1;
+        let (number, for_types) = (self.records, self.for_types);
+        record.for_each_untyped(|name, value| {
+            let column = self.column(name)?;
+            if matches!(value, Value::Null) {
+                return Ok(());
+            } else if std::mem::replace(&mut column.last_record, number) == number {
+                let why =
+                    format_args!("two fields are called {}; choose with --select", shown(name));
+                return Err(record.error(why));
+            }
+            match for_types {
+                true => column.census.add(&value.text()),
+                false => column.needs_quotes = column.needs_quotes || needs_quotes_in_tsv(&value),
+            }
+            Ok(())
+        })
+    }
+
+    fn cleanup(&mut self, out: &mut Emitter<(), Vec<u8>>) -> Result<()> {
+        let task = std::mem::replace(self, Self { for_types: self.for_types, ..Self::default() });
+        let mut columns = task.columns.iter();
+        columns.try_for_each(|it| out.emit(&(), &serde_json::to_vec(it).map_err(Error::job)?))
+    }
+}

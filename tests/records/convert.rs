@@ -1,0 +1,204 @@
+//! `convert`, `--where` and `--select`, and the stage that they run on.
+
+use extsort_mr::corpus::{Corpus, Field, Options, RecordWriter, Value};
+use extsort_mr::mapreduce::{Engine, Job};
+use serde_json::json;
+
+use crate::support::{CRAMPED, Dir, Random};
+
+#[test]
+fn a_tables_numbers_become_numbers_only_where_nothing_is_lost() {
+    let table = "zip,n,x,ok,land,note\n007,1,1.50,True,NA,\"\"\n120,NA,-2e3,false,US,\n";
+    let dir = Dir::with(&[
+        ("a.csv", table),
+        ("late.csv", &format!("n\n{}x\n", "1000000\n".repeat(40_000))),
+    ]);
+    let expected = r#"{"zip":"007","n":1,"x":1.50,"ok":true,"land":"NA","note":""}
+{"zip":"120","n":null,"x":-2e3,"ok":false,"land":"US","note":null}
+"#;
+    assert_eq!(dir.run("convert a.csv --suffix .jsonl"), expected);
+    assert_eq!(
+        dir.pipe("convert - --format csv --suffix .jsonl", table).stdout,
+        expected.as_bytes()
+    );
+    assert!(dir.run("convert late.csv --suffix .jsonl").starts_with("{\"n\":\"1000000\"}\n"));
+    let typed = dir.run(
+        "convert a.csv --suffix .jsonl --select zip --select n --type zip=number --type n=text",
+    );
+    assert_eq!(typed, "{\"zip\":7,\"n\":\"1\"}\n{\"zip\":120,\"n\":\"NA\"}\n");
+}
+
+#[test]
+fn a_table_has_the_fields_of_all_the_records() {
+    let dir = Dir::with(&[
+        ("a.jsonl", "{\"b\":1,\"a\":{\"x\": [1,\"y\"]}}\n{\"c\":\"\",\"a\":null,\"b\":2.50}\n"),
+        ("b.csv", "c;d\n1,5;NA\n"),
+        ("twice.csv", "a,a\n1,2\n"),
+        ("latin.csv", ""),
+    ]);
+    let table = "b,a,c,d\n1,\"{\"\"x\"\": [1,\"\"y\"\"]}\",,\n2.50,,\"\",\n,,\"1,5\",NA\n";
+    assert_eq!(dir.run("convert a.jsonl b.csv --suffix .csv"), table);
+    assert_eq!(
+        dir.run("convert a.jsonl --select a.x --select b"),
+        "{\"a.x\":[1,\"y\"],\"b\":1}\n{\"a.x\":null,\"b\":2.50}\n"
+    );
+    assert_eq!(dir.run("convert b.csv --select d --select c"), "d;c\nNA;1,5\n");
+    assert_eq!(dir.run("sort a.jsonl --by b:r --select b --suffix .tsv"), "b\n2.50\n1\n");
+    dir.refuses("convert a.jsonl --select z", &["no field \"z\"", "\"b\""]);
+    dir.refuses("convert twice.csv --suffix .jsonl", &["two fields are called \"a\""]);
+    dir.add("latin.csv", b"text\ncaf\xe9\n");
+    dir.refuses("convert latin.csv -o out.jsonl", &["latin.csv:2", "--encoding"]);
+    assert_eq!(
+        dir.run("convert latin.csv --encoding latin1 --suffix .jsonl"),
+        "{\"text\":\"café\"}\n"
+    );
+}
+
+#[test]
+fn random_texts_come_back_through_every_format() {
+    const PIECES: [&str; 10] = ["owl", " ", "\"", ",", "\t", "\n", "\r\n", "é", "\\", ";"];
+    for seed in 0..6 {
+        let mut random = Random(seed);
+        let pieces = if seed == 0 { 2 } else { PIECES.len() };
+        let mut text =
+            || String::from_iter((0..=random.below(4)).map(|_| PIECES[random.below(pieces)]));
+        let rows = Vec::from_iter((0..200).map(|id| (id, text(), text())));
+        let json =
+            String::from_iter(rows.iter().map(|(id, a, b)| {
+                format!("{{\"id\":{id},\"a\":{},\"b\":{}}}\n", json!(a), json!(b))
+            }));
+        let dir = Dir::with(&[("a.jsonl", &json)]);
+        for (name, separator) in [("t.csv", b','), ("t.tsv", b'\t')] {
+            dir.run(&format!("convert a.jsonl -o {name} {CRAMPED}"));
+            let mut table =
+                csv::ReaderBuilder::new().delimiter(separator).from_path(dir.path(name)).unwrap();
+            let read: Vec<(i32, String, String)> =
+                table.deserialize().map(Result::unwrap).collect();
+            assert_eq!(read, rows);
+            assert_eq!(dir.run(&format!("convert {name} --suffix .jsonl")), json);
+        }
+    }
+}
+
+#[test]
+fn a_filter_compares_values_whole_and_by_their_type() {
+    let dir = Dir::with(&[(
+        "a.jsonl",
+        r#"{"id":1,"lang":"en","n":200,"at":"2024-03-31T23:00:00Z","ok":true,"tags":["a","b"]}
+{"id":2,"lang":"en-GB","n":1e3,"at":"2024-03-31T23:00:00-02:00","ok":false,"tags":[]}
+{"id":3,"lang":"de","n":-0.5,"at":"2024-03-01","ok":null,"tags":["b"]}
+{"id":4,"lang":null,"n":null}
+"#,
+    )]);
+    dir.run("convert a.jsonl -o a.csv");
+    dir.run("convert a.jsonl -o a.parquet");
+    for (query, ids) in [
+        ("lang:en", "1"),
+        ("lang:en*", "1 2"),
+        ("lang:(de en)", "1 3"),
+        ("-lang:en", "2 3 4"),
+        ("n:>=200", "1 2"),
+        ("n:1000.0", "2"),
+        ("n:{-1 TO 200}", "3"),
+        ("lang:en* AND NOT n:>200", "1"),
+        ("at:2024-03-31", "1"),
+        ("at:[2024-03-01 TO 2024-03-31]", "1 3"),
+        ("at:>2024-03-31", "2"),
+        ("ok:True", "1"),
+        ("ok:*", "1 2"),
+    ] {
+        for name in ["a.jsonl", "a.csv", "a.parquet"] {
+            let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_extsort-mr"));
+            command.args(["convert", "--select", "id", "--suffix", ".csv", "--where", query]);
+            let found =
+                String::from_utf8(command.arg(dir.path(name)).output().unwrap().stdout).unwrap();
+            assert_eq!(found, format!("id\n{}\n", ids.replace(' ', "\n")), "{query} on {name}");
+        }
+    }
+    assert_eq!(dir.run("count a.jsonl --text-field lang --where tags:b --where n:<0"), "de\t1\n");
+    dir.refuses("convert a.jsonl --where lnag:en", &["no field \"lnag\"", "\"lang\""]);
+    dir.refuses("convert a.jsonl --where en", &["needs a field"]);
+    dir.refuses("convert a.jsonl --where lang:>5", &["a.jsonl:1", "--type lang="]);
+}
+
+#[test]
+fn a_field_that_only_a_late_record_has_is_no_error() {
+    let lines = format!("{}{{\"late\":1}}\n", "{\"early\":\"a record\"}\n".repeat(20_000));
+    let dir = Dir::with(&[("a.jsonl", &lines)]);
+    assert_eq!(dir.run("convert a.jsonl --where late:1"), "{\"late\":1}\n");
+    assert_eq!(
+        dir.pipe("convert - --format json --where late:1", &lines).stdout,
+        b"{\"late\":1}\n"
+    );
+}
+
+#[test]
+fn a_null_and_the_headers_own_name_are_rows_of_one_column() {
+    let dir = Dir::with(&[("a.csv", "word\nwren\n\nword\nowl\n")]);
+    assert_eq!(dir.run("sort a.csv --by word"), "word\nowl\nword\nwren\n\n");
+}
+
+#[test]
+fn an_edit_leaves_all_else_as_it_was() {
+    let edited = |name: &str, bytes: &[u8], suffix, adds: bool| {
+        let (dir, engine, mut out) = (Dir::with(&[]), Engine::new(32 << 20).unwrap(), Vec::new());
+        dir.add(name, bytes);
+        let (options, new) = (Options::default().whole_records().without_ids(), Field::new("n"));
+        let options = if adds { options.added_field("n", "[1]") } else { options };
+        let corpus = Corpus::open(&engine, [dir.path(name)], &options)?;
+        let writer = RecordWriter::new(&engine, &corpus, &mut out, suffix)?;
+        writer.edit_fn(&Job::new(&engine), &corpus, |record, out| match record.text_field() {
+            _ if adds => out.keep_with(&record, &new, &Value::of_json(b"[1,2]")),
+            Some(field) => out.keep_with(&record, field, &Value::Text(record.data[1..].into())),
+            None => Ok(()),
+        })?;
+        Ok::<_, extsort_mr::Error>(out.escape_ascii().to_string())
+    };
+    type Case<'a> = (&'a str, &'a [u8], Option<&'a str>, &'a [u8], &'a [u8]);
+    let cases: [Case; 6] = [
+        (
+            "a.jsonl",
+            b"{ \"x\":\"\\u00e9\", \"text\": \"a\\n\\ud83d\\udce9 \\udce9\\ud83d\" }\r\n",
+            None,
+            b"{ \"x\":\"\\u00e9\", \"text\": \"\\n\xf0\x9f\x93\xa9 \\udce9\\ud83d\" }\r\n",
+            b"{ \"x\":\"\\u00e9\", \"text\": \"a\\n\\ud83d\\udce9 \\udce9\\ud83d\" ,\"n\":[1,2]}\r\n",
+        ),
+        ("a.jsonl", b"{\n \"text\": \"ab\xe9\"\n}", None, b"{\"text\":\"b\xe9\"}\n", b"{\"text\": \"ab\xe9\",\"n\":[1,2]}\n"),
+        (
+            "a.csv",
+            b"text,x\r\n\"a\"\"b\",\"NA\"\r\n",
+            None,
+            b"text,x\r\n\"\"\"b\",\"NA\"\r\n",
+            b"text,x,n\r\n\"a\"\"b\",\"NA\",\"[1,2]\"\r\n",
+        ),
+        ("a.tsv", b"1\tab\tc\n", None, b"1\tb\tc\n", b"1\tab\tc\t[1,2]\n"),
+        ("a.csv", b"text,x\nab,1\n", Some(".jsonl"), b"{\"text\":\"b\",\"x\":1}\n", b"{\"text\":\"ab\",\"x\":1,\"n\":[1,2]}\n"),
+        ("a.txt", b"ab\n", Some(".csv"), b"text\nb\n", b"text,n\nab,\"[1,2]\"\n"),
+    ];
+    for (name, bytes, suffix, replaced, added) in cases {
+        assert_eq!(
+            edited(name, bytes, suffix, false).unwrap(),
+            replaced.escape_ascii().to_string()
+        );
+        assert_eq!(edited(name, bytes, suffix, true).unwrap(), added.escape_ascii().to_string());
+    }
+    assert_eq!(edited("a.txt", b"ab\r\n", None, false).unwrap(), "b\\r\\n");
+    let taken = edited("a.jsonl", b"{\"text\":\"a\",\"n\":null}", None, true);
+    assert!(taken.unwrap_err().to_string().contains("already"));
+}
+
+#[test]
+fn a_web_archives_records_are_written_whole() {
+    let record = |id: u8, text: &str| {
+        format!(
+            "WARC/1.0\r\nWARC-Type: conversion\r\nWARC-Target-URI: http://a.example/\r\nWARC-Date: 2024-03-0{id}T00:00:00Z\r\n\
+             WARC-Record-ID: <urn:{id}>\r\nContent-Length: {}\r\n\r\n{text}\r\n\r\n",
+            text.len()
+        )
+    };
+    let records = [record(1, "owl\n"), record(2, "wren"), record(3, "owl\n")];
+    let dir = Dir::with(&[("a.wet", &records.concat())]);
+    assert_eq!(dir.run("dedup a.wet"), records[..2].concat());
+    let table = "id,url,date,text\nurn:2,http://a.example/,2024-03-02T00:00:00Z,wren\n";
+    assert_eq!(dir.run("convert a.wet --where date:2024-03-02 --suffix .csv"), table);
+}
