@@ -40,6 +40,7 @@ ON_RECORDS = [
     "cooccur IN --window 2 --min-count 20 --measure ppmi -o out --checkpoint work",
     "sort IN --by text -o out.jsonl",
     "shuffle IN --partitions 3 --suffix .jsonl.zst -o parts",
+    "convert IN --where id:* --select text --select id -o out.csv",
     "dedup IN -o out.jsonl --removed removed",
     "dedup IN --near -o out.jsonl",
     "index IN --keyword id -o keyword.idx",

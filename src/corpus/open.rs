@@ -51,7 +51,8 @@ impl Corpus {
         options: &Options,
         mut choose: impl FnMut(&InputFile<'_>) -> Result<bool>,
     ) -> Result<(Self, Vec<Field>)> {
-        let (skip_oversized, long_lines) = (options.skip_errors, options.long_text);
+        let (skip_oversized, long_lines) =
+            (options.skip_errors, options.long_text && options.filters.is_empty());
         let files = Files::new(engine, Rules { skip_oversized, long_lines, ..Rules::default() })?;
         let mut corpus = Self {
             options: options.clone(),

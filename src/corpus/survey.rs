@@ -13,15 +13,19 @@ use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Record, Reread};
 use crate::value::{Census, Use, Value, shown};
 use crate::{Error, Result};
 
-/// The most bytes in the names of a table's columns.
-const NAME_BYTES: usize = 256 << 10;
+/// The columns may take this fraction of the cap in each worker.
+const SHARE: usize = 16;
+
+/// What a column takes beside two copies of its name.
+const COLUMN_BYTES: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Survey {
     /// The fields that are written out, in the order in which they first appear.
     pub columns: Vec<Column>,
     numbers: BTreeMap<Vec<u8>, usize>,
-    name_bytes: usize,
+    bytes: usize,
+    most_bytes: usize,
     /// Whether only the columns of tables are wanted, for their types.
     for_types: bool,
     records: u64,
@@ -61,12 +65,13 @@ impl Survey {
     ) -> Result<Self> {
         corpus.spool_pipes()?;
         let job = Job::new(engine).setting("the survey is for types", for_types).record_copies(1);
-        let job = job.mapper_memory(NAME_BYTES * 2).emits();
-        let of_tasks: Dataset<(), Vec<u8>> =
-            job.map_only(&Reread(corpus), |_| Ok(Self { for_types, ..Self::default() }))?;
+        let most_bytes = engine.budget().cap() / SHARE;
+        let job = job.mapper_memory(most_bytes).emits();
+        let of_tasks: Dataset<(), Vec<u8>> = job
+            .map_only(&Reread(corpus), |_| Ok(Self { for_types, most_bytes, ..Self::default() }))?;
         // A resumed job no longer has the dataset, so the result is recorded.
         let columns: Vec<u8> = engine.decide("the columns", || {
-            let mut all = Self::default();
+            let mut all = Self { most_bytes, ..Self::default() };
             known.iter().try_for_each(|name| all.column(name).map(drop))?;
             for pair in of_tasks.read()? {
                 let found: Column = serde_json::from_slice(&pair?.1).map_err(Error::job)?;
@@ -85,13 +90,16 @@ impl Survey {
     fn column(&mut self, name: &[u8]) -> Result<&mut Column> {
         let number = self.numbers.get(name).copied().unwrap_or(self.columns.len());
         if number == self.columns.len() {
-            self.name_bytes += name.len();
-            if number == MAX_COLUMNS || self.name_bytes > NAME_BYTES {
-                let why = format_args!(
-                    "a table may have at most {MAX_COLUMNS} columns, with {} KiB of names",
-                    NAME_BYTES >> 10
-                );
+            self.bytes += 2 * name.len() + COLUMN_BYTES;
+            if number == MAX_COLUMNS {
+                let why = format_args!("a table may have at most {MAX_COLUMNS} columns");
                 return Err(Error::invalid(why).hint("choose some with --select, or write .jsonl"));
+            } else if self.bytes > self.most_bytes {
+                let what = format_args!("a table of {number} columns or more");
+                return Err(Error::memory(
+                    what,
+                    SHARE * self.bytes * MAX_COLUMNS / number.max(MAX_COLUMNS / 8),
+                ));
             }
             self.numbers.insert(name.into(), number);
             self.columns.push(Column { name: name.into(), ..Column::default() });
@@ -125,8 +133,8 @@ impl Mapper<(), Vec<u8>> for Survey {
     }
 
     fn cleanup(&mut self, out: &mut Emitter<(), Vec<u8>>) -> Result<()> {
-        let task = std::mem::replace(self, Self { for_types: self.for_types, ..Self::default() });
-        let mut columns = task.columns.iter();
-        columns.try_for_each(|it| out.emit(&(), &serde_json::to_vec(it).map_err(Error::job)?))
+        (self.numbers, self.bytes) = Default::default();
+        let mut columns = self.columns.drain(..);
+        columns.try_for_each(|it| out.emit(&(), &serde_json::to_vec(&it).map_err(Error::job)?))
     }
 }

@@ -14,7 +14,7 @@ pub(crate) use runs::merge_in_ranges;
 pub use runs::runs;
 pub use search::{queries, topics};
 
-pub use crate::io::format::fuzz::{json, tables, trec};
+pub use crate::io::format::fuzz::{json, tables, trec, warc};
 pub use crate::jobs::sort::fuzz::keys;
 
 #[cfg(test)]
@@ -34,6 +34,7 @@ mod tests {
             ("keys", keys),
             ("topics", topics),
             ("trec", trec),
+            ("warc", warc),
             ("json", json),
             ("tables", tables),
             ("parquet", parquet),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::trickle::Trickle;
 use crate::Result;
 use crate::corpus::{self, Corpus, RecordWriter};
-use crate::jobs::{cooccur, count, dedup, index, shuffle, sort};
+use crate::jobs::{convert, cooccur, count, dedup, index, shuffle, sort};
 use crate::mapreduce::Engine;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +25,8 @@ pub(super) enum JobUnderTest {
     SortBy,
     /// Two readings of the input, with a dataset between them.
     Shuffle,
+    /// A survey of the records, and then a stage without a reducer.
+    Convert,
     /// Many stages, whose datasets are dropped on the way.
     Dedup,
 }
@@ -67,6 +69,12 @@ impl JobUnderTest {
                     &options,
                     RecordWriter::create(engine, &records, output)?,
                 )?;
+            }
+            Self::Convert => {
+                let options = convert::reading(corpus::Options::default().filter("-text:a*")?);
+                let records = Corpus::open(engine, inputs, &options)?;
+                let writer = RecordWriter::new(engine, &records, file()?, Some(".csv"))?;
+                convert::run(engine, &records, writer)?;
             }
             Self::Dedup => {
                 let options = dedup::Options { keep: dedup::Keep::Last, ..Default::default() };

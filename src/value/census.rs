@@ -71,6 +71,11 @@ impl Census {
         self.values > 0
     }
 
+    /// A cell that shows it, if most are numbers or dates in a country's own style.
+    pub fn local_example(&self) -> Option<&str> {
+        self.example.as_deref().filter(|_| 2 * self.local > self.values)
+    }
+
     /// The column's type. If text would put it in a wrong order, the error is a cell that shows why.
     pub fn field_type(&self, purpose: Use) -> Result<FieldType, &str> {
         let (all, numbers) = (self.values, self.plain_numbers + self.other_numbers);

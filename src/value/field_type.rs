@@ -54,10 +54,7 @@ impl FieldType {
         let trimmed = text.trim_ascii();
         let read = match &self.0 {
             Kind::PlainNumber | Kind::AnyNumber if number::is_json(trimmed) => {
-                Some(Value::of_digits(match text {
-                    Cow::Borrowed(text) => text.trim_ascii().into(),
-                    Cow::Owned(_) => trimmed.to_vec().into(),
-                }))
+                Some(Value::of_digits(without_spaces(text)))
             }
             Kind::PlainNumber => number::parse_infinity(trimmed),
             Kind::AnyNumber => number::parse(trimmed),
@@ -65,7 +62,7 @@ impl FieldType {
             Kind::Bool if trimmed.eq_ignore_ascii_case(b"true") => Some(Value::Bool(true)),
             Kind::Bool if trimmed.eq_ignore_ascii_case(b"false") => Some(Value::Bool(false)),
             Kind::Pattern(pattern) => time::parse_as(pattern, trimmed),
-            Kind::IsoTime if !is_marker(trimmed) => return Ok(value),
+            Kind::IsoTime if !is_marker(trimmed) => Some(Value::Text(without_spaces(text))),
             _ => None,
         };
         match read {
@@ -80,6 +77,14 @@ impl FieldType {
 
     fn is_number(&self) -> bool {
         matches!(self.0, Kind::PlainNumber | Kind::AnyNumber | Kind::GroupedNumber(_))
+    }
+}
+
+#[inline]
+fn without_spaces<'a>(text: &Cow<'a, [u8]>) -> Cow<'a, [u8]> {
+    match text {
+        Cow::Borrowed(text) => text.trim_ascii().into(),
+        Cow::Owned(text) => text.trim_ascii().to_vec().into(),
     }
 }
 

@@ -16,6 +16,7 @@ const BIRDS: [(&str, &str); 2] = [("1", "owl"), ("2", "wren")];
 fn tables_and_objects_from_other_tools() {
     for (name, text) in [
         ("r.tsv", "\"id\"\t\"text\"\n\"1\"\t\"owl\"\n2\t\"wren\"\n"),
+        ("pandas.tsv", "id\tnote\ttext\n1\t\"a\tb\"\towl\n2\t\"5\"\" disk\"\t\"wren\"\n"),
         ("mac.tsv", "id\ttext\r1\towl\r2\twren\r"),
         ("bare-mac.tsv", "1\towl\r2\twren"),
         ("joined.csv", "id,text,content\n1,owl,\n2,,wren\n"),

@@ -223,6 +223,8 @@ fn a_column_is_ordered_by_its_type_or_refused() {
         assert_eq!(dir.run(&format!("sort a.csv --by k {flags}")), table(&cells));
         doubt.map(|cell| dir.refuses("sort a.csv --by k", &[cell, "--type k="]));
     }
+    let dir = Dir::with(&[("a.jsonl", "{\"k\":\"25.03.2024\"}\n")]);
+    dir.refuses("sort a.jsonl --by k", &["25.03.2024", "--type k="]);
     let dir = Dir::with(&[("a.csv", &format!("k\n{}many\n", "1000000\n".repeat(40_000)))]);
     dir.refuses("sort a.csv --by k", &["a.csv:40002", "\"many\"", "--type k=text"]);
     assert_eq!(dir.run("sort a.csv --by k:r --limit 1 --on-error skip"), "k\n1000000\n");

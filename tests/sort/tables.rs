@@ -146,3 +146,8 @@ fn a_line_that_is_appended_during_a_sort_in_place_is_not_lost() {
         assert_eq!(dir.read("a"), b"b\na\nc\n");
     }
 }
+
+#[test]
+fn a_header_shows_the_separator_as_it_does_in_a_corpus() {
+    assert_sorts("--csv --header -k2", "a;b\n1,5;y\n2,5;x\n", "a;b\n2,5;x\n1,5;y\n");
+}

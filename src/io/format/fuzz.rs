@@ -13,6 +13,11 @@ pub fn trec(bytes: &[u8]) {
     read(Format::Trec, bytes);
 }
 
+/// Reads `bytes` as a web archive.
+pub fn warc(bytes: &[u8]) {
+    read(Format::Warc, bytes);
+}
+
 /// Reads `bytes` as JSON.
 pub fn json(bytes: &[u8]) {
     read(Format::Json, bytes);
@@ -38,7 +43,11 @@ fn read(format: Format, bytes: &[u8]) {
         assert_eq!(ends(framing, body, body.len().max(1)), ends(framing, body, 1 + body.len() % 7));
         let mut parser = parser(&entry, &wanted);
         for raw in framing.split(body).map(|record| framing.strip(record)) {
-            let raw = if format == Format::Json { &raw[framing.lead_in(raw)..] } else { raw };
+            let raw = if matches!(format, Format::Json | Format::Warc) {
+                &raw[framing.lead_in(raw)..]
+            } else {
+                raw
+            };
             if parser.parse(raw) == Parsed::Record {
                 check_fields(&*parser, raw);
             }

@@ -4,9 +4,10 @@
 //! Where the first row could be either, the user is asked.
 
 use super::spec::Head;
-use super::table_shape::{Further, MAX_COLUMNS, Shape};
+use super::table_shape::{Further, MAX_COLUMNS, Shape, trim_row};
 use super::top_rows::{Row, Top};
 use super::wanted::{self, ID_NAMES, TEXT_NAMES, Wanted};
+use crate::io::csv;
 use crate::io::entry::{Layout, Unit};
 use crate::io::field::{column_number, list, no_field, same_name};
 use crate::io::framing::Framing;
@@ -36,8 +37,21 @@ pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
     let is_quoted = |cell: &String| cell.len() > 1 && cell.starts_with('"') && cell.ends_with('"');
     let has_quoting = top.rows.first().is_some_and(|first| first.cells.iter().all(is_quoted))
         && !(head.is_asked_for && head.wanted.header == Some(false));
-    let quoted = || Top::new(head, Framing::Csv { separator: b'\t', terminator: b'\n' });
-    layout(head, if has_quoting { quoted() } else { top }, true)
+    let quoted = Top::new(head, Framing::Csv { separator: b'\t', terminator: b'\n' });
+    // pandas and spreadsheets quote only the cells that have a tab or a quote in them.
+    let is_escaped = |row: &Row| {
+        let has_escapes = |cell: &[u8]| matches!(cell, [b'"', inside @ .., b'"'] if inside.iter().any(|it| b"\t\"".contains(it)));
+        csv::cells(trim_row(row.bytes), b'\t').any(has_escapes)
+    };
+    let has_escapes = !head.is_asked_for
+        && quoted.agreeing() == top.rows.len()
+        && quoted.rows.iter().any(is_escaped);
+    match layout(head, top, true) {
+        // Lines of an id and a text are never in quotes, whatever their text has.
+        Ok(plain) if !has_quoting && (!has_escapes || plain.header.is_empty()) => Ok(plain),
+        Err(why) if !has_quoting => Err(why),
+        _ => layout(head, quoted, true),
+    }
 }
 
 fn layout(head: &Head, top: Top, is_tsv: bool) -> Result<Layout, String> {

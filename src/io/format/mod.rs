@@ -30,6 +30,7 @@ pub(crate) use parser::{ObjectWriter, Parsed, Parser};
 pub use registry::Format;
 pub(crate) use shared::Header;
 pub(crate) use spec::{Head, Reading};
-pub(crate) use table_shape::MAX_COLUMNS;
+pub(crate) use table_shape::{MAX_COLUMNS, values as cell_texts};
+pub(crate) use top_rows::separator_of;
 pub(crate) use wanted::{ID_NAMES, Wanted};
 pub(crate) use written::Escaping;

@@ -203,6 +203,8 @@ impl Parser for Rows {
         let names = if self.header.is_empty() { &self.names(raw) } else { &self.names };
         for (at, name) in names.iter().enumerate() {
             let cell = self.written_cell(raw, if is_bare && at == 1 { REST } else { at });
+            // A separator at the end of each row makes a column with no name and no values.
+            let cell = cell.filter(|cell| !(name.is_empty() && cell.bytes.is_empty()));
             cell.map_or(Ok(()), |cell| visit(name.as_bytes(), cell.cell()))?;
         }
         Ok(())

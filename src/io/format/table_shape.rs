@@ -55,7 +55,7 @@ pub(super) fn split(row: &[u8], separator: Option<u8>, mut cell: impl FnMut(Rang
 }
 
 /// The values of the cells of `row`, or of as many as show that there are too many.
-pub(super) fn values(row: &[u8], separator: Option<u8>) -> Vec<String> {
+pub(crate) fn values(row: &[u8], separator: Option<u8>) -> Vec<String> {
     let mut values = Vec::new();
     split(trim_row(row), separator, |cell| {
         if values.len() <= MAX_COLUMNS {

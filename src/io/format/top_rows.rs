@@ -127,6 +127,13 @@ impl<'a> Top<'a> {
     }
 }
 
+/// The separator of a CSV file whose first `rows` these are, for readers that have no corpus.
+pub(crate) fn separator_of(rows: &[u8], is_all: bool) -> Option<u8> {
+    let head =
+        Head { bytes: rows, is_all, name: "", wanted: &Wanted::default(), is_asked_for: true };
+    Top::of_csv(&head).ok()?.framing.separator()
+}
+
 /// The separator in Excel's line `sep=;`.
 fn named_separator(line: &[u8]) -> Option<u8> {
     if let [b's', b'e', b'p', b'=', separator] = trim_row(line) { Some(*separator) } else { None }

@@ -28,7 +28,7 @@ impl<'a> Sort<'a> {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: &Options,
     ) -> Result<Self> {
-        let style = options.style(engine.budget().cap())?;
+        let mut style = options.style(engine.budget().cap())?;
         // A bad key is refused before any input is waited for, unless it may be a column's name.
         let mut order = options.order(engine, None)?;
         let Options { separator, decompress, .. } = *options;
@@ -41,6 +41,8 @@ impl<'a> Sort<'a> {
             decompress,
         )?;
         if options.has_columns() && files.len() > 0 {
+            style.framing = files.framing;
+            let options = Options { separator: files.framing.separator(), ..options.clone() };
             order = options.order(engine, Some(&files.header))?;
         }
         files.screen.numbers = order.numeric_columns();

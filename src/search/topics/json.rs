@@ -1,47 +1,33 @@
 //! Topics as JSON lines, or as an array.
 
-use std::collections::BTreeMap;
-
-use serde_json::value::RawValue;
-
-use super::names::{IDS, rank, texts};
+use super::names::{IDS, best, texts};
 use super::topic::{Parsed, Topic, TopicField};
+use crate::io::format::Objects;
+use crate::io::{Framer, Framing};
+use crate::value::{self, Value};
 
 /// Takes the first object off `pending`, if it is whole. It may be an element of an array.
 pub(super) fn take_topic(pending: &mut String, part: TopicField) -> Parsed {
     let between = |c: char| c.is_whitespace() || matches!(c, '[' | ',' | ']');
     pending.drain(..pending.len() - pending.trim_start_matches(between).len());
-    if pending.is_empty()
-        || (pending.starts_with('{') && !pending.trim_end_matches(between).ends_with('}'))
-    {
+    let may_be_whole =
+        !pending.starts_with('{') || pending.trim_end_matches(between).ends_with('}');
+    let end = may_be_whole.then(|| Framer::new(Framing::Json).next_end(pending.as_bytes()));
+    let Some(object) = end.flatten().map(|end| String::from_iter(pending.drain(..end))) else {
         return Ok(None);
-    }
-    // Only the two chosen values are decoded: a list of numbers would take many times its text.
-    let mut objects =
-        serde_json::Deserializer::from_str(pending).into_iter::<BTreeMap<String, Box<RawValue>>>();
-    let object = match objects.next() {
-        Some(Ok(object)) => object,
-        Some(Err(error)) if !error.is_eof() => {
-            return Err(format!("in this topic's JSON: {error}"));
-        }
-        _ => return Ok(None),
     };
-    pending.drain(..objects.byte_offset());
-    let field = |names: &[&str], wanted: &str| {
-        let known =
-            object.iter().filter_map(|(name, value)| Some((rank(name, names)?, name, value)));
-        match known.min_by_key(|&(rank, ..)| rank) {
-            Some((_, name, value)) => match value.get().as_bytes() {
-                [b'-' | b'0'..=b'9', ..] => Ok(value.get().to_owned()),
-                _ => serde_json::from_str(value.get())
-                    .map(|text: String| text.trim().to_owned())
-                    .map_err(|_| format!("the field {name:?} is not a string")),
-            },
-            None => Err(format!(
-                "expected a field {wanted:?} among {:?}",
-                Vec::from_iter(object.keys())
-            )),
+    Objects::default().check(object.as_bytes())?;
+    let (members, text_of) = (
+        || value::members(object.as_bytes()),
+        |it: &[u8]| String::from_utf8_lossy(it).into_owned(),
+    );
+    let names = Vec::from_iter(members().map(|(name, _)| text_of(&name)));
+    let field = |known, wanted: &str| match best(&names, known).and_then(|at| members().nth(at)) {
+        Some((_, value)) if matches!(value, Value::Text(_)) || value.is_number() => {
+            Ok(text_of(value.text().trim_ascii()))
         }
+        Some((name, _)) => Err(format!("the field {:?} is not a string", text_of(&name))),
+        None => Err(format!("expected a field {wanted:?} among {names:?}")),
     };
     let text = field(texts(part), "text");
     let text = text.map_err(|why| if part == TopicField::Title { why } else { part.missing() });

@@ -17,3 +17,9 @@ pub(super) fn rank(name: &str, names: &[&str]) -> Option<usize> {
     let plain = name.replace(['_', '-', ' ', '"'], "");
     names.iter().position(|known| known.eq_ignore_ascii_case(plain.trim()))
 }
+
+/// Which of the `found` columns or fields has the best of these `names`.
+pub(super) fn best(found: &[String], names: &[&str]) -> Option<usize> {
+    let ranked = found.iter().enumerate().filter_map(|(at, name)| Some((rank(name, names)?, at)));
+    ranked.min().map(|(_, at)| at)
+}

@@ -1,8 +1,9 @@
 //! Topics as TSV or CSV. A header may name the columns; without one, the id comes first.
 
-use super::names::{IDS, rank, texts};
+use super::names::{IDS, best, texts};
 use super::topic::{Parsed, Topic, TopicField};
 use crate::io::csv::{self, StrayQuote};
+use crate::io::format::{cell_texts, separator_of};
 
 pub(super) struct Table {
     separator: u8,
@@ -19,31 +20,27 @@ impl Table {
     /// Learns the layout from the first line, which it takes off `pending` if it is a header.
     pub fn new(pending: &mut String, is_csv: bool, field: TopicField) -> Result<Table, String> {
         let line = pending.trim_matches('\n');
-        let separators = if line.contains('\t') { &b"\t"[..] } else { b",;" };
-        for &separator in separators {
-            let names = Vec::from_iter(line.split(char::from(separator)));
-            let find = |known| {
-                let ranked =
-                    names.iter().zip(0..).filter_map(|(name, at)| Some((rank(name, known)?, at)));
-                ranked.min().map(|(_, column)| column)
-            };
-            match (find(IDS), find(texts(field))) {
-                (Some(id), Some(text)) => {
-                    let (columns, quotes_all) = (names.len(), names[text].starts_with('"'));
-                    let header = Some(line.to_owned());
-                    pending.clear();
-                    return Ok(Table { separator, id, text, columns, header, quotes_all });
-                }
-                (None, Some(0)) if names.len() > 1 => {
-                    return Err(format!("expected a column \"qid\" among {names:?}"));
-                }
-                _ => {}
+        let is_tsv = line.contains('\t');
+        let separator =
+            if is_tsv { b'\t' } else { separator_of(line.as_bytes(), true).unwrap_or(b',') };
+        let names = cell_texts(line.as_bytes(), Some(separator));
+        match (best(&names, IDS), best(&names, texts(field))) {
+            (Some(id), Some(text)) => {
+                let quotes_all =
+                    csv::cells(line.as_bytes(), separator).any(|it| it.starts_with(b"\""));
+                let (columns, header) = (names.len(), Some(line.to_owned()));
+                pending.clear();
+                return Ok(Table { separator, id, text, columns, header, quotes_all });
             }
+            (None, Some(0)) if names.len() > 1 => {
+                return Err(format!("expected a column \"qid\" among {names:?}"));
+            }
+            _ => {}
         }
         if field != TopicField::Title {
             return Err(field.missing());
         }
-        let separator = if is_csv { separators[0] } else { b'\t' };
+        let separator = if is_csv && !is_tsv { b',' } else { b'\t' };
         Ok(Table { separator, id: 0, text: 1, columns: 2, header: None, quotes_all: false })
     }
 

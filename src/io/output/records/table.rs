@@ -136,7 +136,7 @@ impl TableWriter {
 
 /// Whether `value` can be a cell of TSV only in quotes.
 pub(crate) fn needs_quotes_in_tsv(value: &Value<'_>) -> bool {
-    let text = cell(value);
+    let text = if value.is_number() { Cow::default() } else { cell(value) };
     text.starts_with(b"\"") || memchr::memchr3(b'\t', b'\n', b'\r', &text).is_some()
 }
 

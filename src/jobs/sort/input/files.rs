@@ -8,7 +8,7 @@ use super::header::{Header, Rule};
 use super::progress::Counter;
 use super::screen::{Screen, Verdict};
 use crate::disk::Spool;
-use crate::io::format::Format;
+use crate::io::format::{Format, separator_of};
 use crate::io::{
     self, BytesRead, Decompress, Entry, Fingerprint, Framing, Input, Needs, Origin, Probe, Reader,
     Record, Rules, Sink, Source, Tally, Unit,
@@ -56,7 +56,7 @@ impl<'a> Files<'a> {
             any_csv |= Format::of_name(path) == Some(Format::Csv);
             // A second `-` would find nothing left.
             if path != Path::new("-") || !std::mem::replace(&mut any_stdin, true) {
-                let added = files.add(path, decompress);
+                let added = files.add(path, decompress, separator.is_none());
                 files.files.defer_refusal(added)?;
                 count += 1;
             }
@@ -72,7 +72,7 @@ impl<'a> Files<'a> {
         Ok(files)
     }
 
-    fn add(&mut self, path: &Path, decompress: bool) -> Result<()> {
+    fn add(&mut self, path: &Path, decompress: bool, finds_separator: bool) -> Result<()> {
         let how = if decompress { Decompress::ByName } else { Decompress::Never };
         let is_first = self.files.len() == 0;
         let reads_twice = self.header.rule.prefix.is_some();
@@ -81,6 +81,16 @@ impl<'a> Files<'a> {
             true => Probe::open(self.engine, path, how)?,
             false => Probe::unless_pipe(self.engine, path, how)?,
         };
+        let shows_separator = is_first && self.header.rule.names && !reads_twice;
+        if let Framing::Csv { separator, terminator: b'\n' } = &mut self.framing
+            && finds_separator
+            && shows_separator
+        {
+            let _decoder = self.engine.budget().reserve("a decompressor", probe.entry.memory)?;
+            let head = probe.head(Reader::MEMORY)?;
+            *separator = separator_of(&head, head.len() < Reader::MEMORY).unwrap_or(*separator);
+            self.header.framing = self.framing;
+        }
         probe.entry.layout.unit = Unit::Framed(self.framing);
         if !matches!(self.framing, Framing::Fixed { .. }) && probe.entry.size().is_some() {
             // GNU sort takes any bytes as lines. So in its place, a file is refused only if its name
