@@ -38,8 +38,18 @@ pub(super) fn unicode<E>(
     buffer: &mut String,
     sink: &mut Sink<impl FnMut(Token<'_>) -> Result<(), E>>,
 ) -> Result<(), E> {
-    sink.valid_text(text, span.clone(), |sink, valid, offset| match analysis.analyzer {
-        Analyzer::Whitespace => Ok(()),
+    if analysis.analyzer == Analyzer::Whitespace {
+        // A candidate that outgrew the window comes with the space that ended it.
+        let ended = matches!(text[span.end - 1], b'\t'..=b'\r' | b' ');
+        let span = span.start..span.end - usize::from(ended);
+        let word = &text[span.clone()];
+        sink.count_invalid(word);
+        return match word.len() {
+            ..=MAX_WORD_BYTES => sink.word(word, span),
+            _ => sink.long_word(word, span),
+        };
+    }
+    sink.valid_text(text, span, |sink, valid, offset| match analysis.analyzer {
         Analyzer::Cjk => cjk::analyze(analysis, valid, offset, buffer, sink),
         Analyzer::English => segment::words(valid).try_for_each(|span| {
             buffer.clear();
@@ -47,16 +57,5 @@ pub(super) fn unicode<E>(
             sink.word(buffer.as_bytes(), offset + span.start..offset + span.end)
         }),
         _ => words::analyze(analysis, valid, offset, buffer, sink),
-    })?;
-    if analysis.analyzer == Analyzer::Whitespace {
-        // A candidate that outgrew the window comes with the space that ended it.
-        let ended = matches!(text[span.end - 1], b'\t'..=b'\r' | b' ');
-        let span = span.start..span.end - usize::from(ended);
-        if span.len() > MAX_WORD_BYTES {
-            sink.drop_long_term();
-        } else {
-            sink.word(&text[span.clone()], span)?;
-        }
-    }
-    Ok(())
+    })
 }

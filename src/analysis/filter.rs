@@ -51,6 +51,8 @@ pub(super) struct Filter {
     short: Cache<1>,
     long: Cache<2>,
     term: Vec<u8>,
+    /// Whether over-long words and bytes that are not UTF-8 are handed out as terms.
+    pub keeps_all: bool,
 }
 
 impl Filter {
@@ -66,6 +68,7 @@ impl Filter {
             short: Cache::new(bytes - long),
             long: Cache::new(long),
             term: Vec::new(),
+            keeps_all: false,
         }
     }
 
@@ -123,7 +126,7 @@ impl Filter {
     }
 
     fn stem(&mut self, word: &[u8]) {
-        let Filter { rules, short, long, term } = self;
+        let Filter { rules, short, long, term, .. } = self;
         let compute = |term: &mut Vec<u8>| rules.stem(word, term);
         match word.len() {
             ..=16 => through(short, word, term, compute),

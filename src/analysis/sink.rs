@@ -61,9 +61,19 @@ impl<'a, E, F: FnMut(Token<'_>) -> Result<(), E>> Sink<'a, F> {
         self.empty_positions += 1;
     }
 
-    pub fn drop_long_term(&mut self) {
+    /// Takes a word that is too long for an index, and so is usually dropped.
+    pub fn long_word(&mut self, word: &[u8], span: Range<usize>) -> Result<(), E> {
+        if self.filter.keeps_all {
+            return self.term(word, head(word), span);
+        }
         self.stop_word();
         self.dropped += 1;
+        Ok(())
+    }
+
+    /// Counts the sequences in `word` that are not UTF-8, for an analyzer that leaves them in it.
+    pub fn count_invalid(&mut self, word: &[u8]) {
+        self.invalid += word.utf8_chunks().filter(|it| !it.invalid().is_empty()).count() as u64;
     }
 
     /// Calls `each` with the valid stretches of `text[span]` and their offsets, and counts the rest.
@@ -76,8 +86,12 @@ impl<'a, E, F: FnMut(Token<'_>) -> Result<(), E>> Sink<'a, F> {
         let mut offset = span.start;
         for chunk in text[span].utf8_chunks() {
             each(self, chunk.valid(), offset)?;
-            self.invalid += u64::from(!chunk.invalid().is_empty());
-            offset += chunk.valid().len() + chunk.invalid().len();
+            let (invalid, start) = (chunk.invalid(), offset + chunk.valid().len());
+            offset = start + invalid.len();
+            self.invalid += u64::from(!invalid.is_empty());
+            if self.filter.keeps_all && !invalid.is_empty() {
+                self.term(invalid, head(invalid), start..offset)?;
+            }
         }
         Ok(())
     }

@@ -55,6 +55,14 @@ impl Tokenizer {
         Self::with_filter(analysis, |it| Filter::new(it, CACHE_BYTES).without_stop_words())
     }
 
+    /// Makes [`tokenize`](Self::tokenize) leave nothing out, for comparing texts. Stop words get terms.
+    /// So do over-long words and each sequence that is not UTF-8, and those terms may have any length.
+    pub(crate) fn keep_all(mut self) -> Self {
+        self.filter = self.filter.without_stop_words();
+        self.filter.keeps_all = true;
+        self
+    }
+
     pub(super) fn with_filter(analysis: Analysis, filter: impl FnOnce(Analysis) -> Filter) -> Self {
         let scanner = Box::new(Scanner::new());
         Self { analysis, scanner, filter: filter(analysis), word: String::new(), buffers: None }

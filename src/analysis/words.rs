@@ -17,8 +17,8 @@ use super::segment::{is_han, is_hiragana, is_invisible, is_katakana, is_south_ea
 use super::sink::Sink;
 use super::token::Token;
 
-/// Folding shrinks a run to a quarter at most, as when `𝐚` becomes `a`. Longer runs are dropped
-/// unfolded, which bounds the normaliser's buffer.
+/// Folding shrinks a run to a quarter at most, as when `𝐚` becomes `a`. Longer runs are not
+/// folded, which bounds the normaliser's buffer.
 const MAX_RUN_BYTES: usize = 4 * MAX_WORD_BYTES;
 
 pub(super) fn analyze<E>(
@@ -28,27 +28,24 @@ pub(super) fn analyze<E>(
     folded: &mut String,
     sink: &mut Sink<impl FnMut(Token<'_>) -> Result<(), E>>,
 ) -> Result<(), E> {
-    let mut emit = |term: Option<&str>, span| match term {
-        Some(term) if term.len() <= MAX_WORD_BYTES => sink.word(term.as_bytes(), span),
-        _ => {
-            sink.drop_long_term();
-            Ok(())
-        }
+    let mut emit = |word: &str, span| match word.len() {
+        ..=MAX_WORD_BYTES => sink.word(word.as_bytes(), span),
+        _ => sink.long_word(word.as_bytes(), span),
     };
     for run in runs(text, analysis) {
         let span = offset + run.start..offset + run.end;
         let run = &text[run];
         folded.clear();
         if run.len() > MAX_RUN_BYTES {
-            emit(None, span)?;
+            emit(run, span)?;
         } else if !has_turkish_capital(run.as_bytes(), analysis)
             && run.chars().all(|c| describe(c).folded.map(|c| folded.push(c)).is_some())
         {
-            emit(Some(folded), span)?;
+            emit(folded, span)?;
         } else {
             folded.clear();
             folded.extend(fold(run, analysis));
-            runs(folded, analysis).try_for_each(|term| emit(Some(&folded[term]), span.clone()))?;
+            runs(folded, analysis).try_for_each(|term| emit(&folded[term], span.clone()))?;
         }
     }
     Ok(())

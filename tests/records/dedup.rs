@@ -141,22 +141,6 @@ fn equals_the_model_with_every_option() {
 }
 
 #[test]
-fn an_overlap_removes_only_what_the_reference_has() {
-    for (words, limits) in [(1, ""), (2, CRAMPED), (4, "--checkpoint work")] {
-        let (dir, reference, input) = corpora(words as u64);
-        let all = [&reference[..], &input].concat();
-        let shares = |a: usize, b: usize| !all[a].grams(words).is_disjoint(&all[b].grams(words));
-        let expected = outcome(&all, reference.len(), |at| {
-            (0..reference.len()).find(|it| shares(at, *it)).unwrap_or(at)
-        });
-        let (kept, removed, _) =
-            run(&dir, &format!("--against test.jsonl --overlap {words} {limits}"));
-        assert!(!removed.is_empty());
-        assert_eq!((kept, removed), expected);
-    }
-}
-
-#[test]
 fn lines_are_compared_as_awk_compares_them() {
     // Several chunks, so that tasks start in the middle of the losers.
     let mut random = Random(9);
@@ -215,6 +199,43 @@ fn texts_without_words_match_only_themselves_and_tables_keep_their_header() {
     let dir = Dir::with(&[("a.csv", table)]);
     assert_eq!(dir.run("dedup a.csv --near"), "zip,text\n007,?!\n7,--\n,\"One, two\"\n");
     assert_eq!(dir.run("dedup a.csv --key zip"), table.replace("7,--\n007,?!", "7,--"));
+}
+
+#[test]
+fn records_without_a_text_field_are_compared_whole() {
+    let table = "name,name,zip\nwren,owl,\nowl,wren,\nwren,owl,\nwren,owl,007\nwren,owl,7\n";
+    let long = "w".repeat(5000);
+    let objects = [
+        r#"{"a":1,"b":[2]}"#.to_owned(),
+        r#"{"a":"1","b":[2]}"#.into(),
+        r#"{"a":1,"c":[2]}"#.into(),
+        r#"{"a":1,"b":2}"#.into(),
+        format!(r#"{{"a":["{long}","{long}x"],"b":[{}]}}"#, ["1"; 3000].join(",")),
+        format!(r#"{{"a":["{long}","{long}y"],"b":[{}]}}"#, ["1"; 3000].join(",")),
+    ];
+    let objects = objects.join("\n") + "\n";
+    let respelled = objects.replace(':', ": ").replace('a', r"\u0061");
+    let dir = Dir::with(&[("a.csv", table), ("a.jsonl", &objects), ("b.jsonl", &respelled)]);
+    assert_eq!(dir.run("dedup a.csv"), table.replace("owl,wren,\nwren,owl,\n", "owl,wren,\n"));
+    assert_eq!(dir.run("dedup a.jsonl b.jsonl"), objects);
+    assert_eq!(dir.run("dedup a.jsonl b.jsonl --keep last"), respelled);
+    assert_eq!(dir.run("dedup a.jsonl --against b.jsonl"), "");
+
+    dir.add("text.jsonl", "{\"text\":\"owl\"}\n");
+    dir.refuses("dedup text.jsonl --against a.jsonl", &["reference", "--against-field"]);
+    dir.refuses("dedup a.jsonl --against text.jsonl", &["input", "--text-field"]);
+}
+
+#[test]
+fn keys_that_were_given_as_different_values_stay_apart() {
+    let values =
+        ["7", r#""7""#, "[7]", "[[7]]", "[7,null]", "[null,7]", r#"{"a":7}"#, "true", r#""true""#];
+    let objects = String::from_iter(values.map(|value| format!("{{\"k\":{value}}}\n")));
+    let table = "k,n\n3.1,1\n3.10,2\n7,3\nNA,4\nNA,5\n";
+    let dir = Dir::with(&[("a.jsonl", &objects), ("a.csv", table), ("b.jsonl", "{\"k\":\"7\"}\n")]);
+    assert_eq!(dir.run("dedup a.jsonl a.jsonl --key k"), objects);
+    assert_eq!(dir.run("dedup a.csv --key k"), table);
+    assert_eq!(dir.run("dedup a.csv --key k --against b.jsonl"), table.replace("7,3\n", ""));
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod convert;
 mod dedup;
 mod formats;
 mod join;
+mod overlap;
 mod parquet_files;
 mod parquet_pages;
 mod shuffle;

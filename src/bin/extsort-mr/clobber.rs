@@ -13,7 +13,7 @@ use extsort_mr::io::output::is_compressed;
 use extsort_mr::{Error, Outputs, Replaces, Result};
 
 /// The arguments that name a file to write.
-const WRITTEN: [&str; 4] = ["output", "save_vocab", "removed", "stats"];
+const WRITTEN: [&str; 5] = ["output", "save_vocab", "removed", "report", "stats"];
 
 /// Declares the outputs on a command line, and refuses any that is one of its inputs. Files that
 /// the inputs lead to are checked as they are listed.

@@ -5,8 +5,9 @@
 //! it, and a chain of n nodes takes about log n of them.
 
 use super::document::Doc;
+use super::join::each_once;
 use crate::Result;
-use crate::mapreduce::{Dataset, Emitter, Engine, Job, Values};
+use crate::mapreduce::{Dataset, Emitter, Engine, Job};
 use crate::memory::Array;
 
 /// Edges, each from a document to a lesser one.
@@ -33,12 +34,6 @@ fn distinct(job: &Job<Doc, Doc>, pairs: Edges) -> Result<Edges> {
         let node = node.decode()?;
         each_once(others).try_for_each(|other| out.emit(&node, &other?))
     })
-}
-
-/// Sorted values, without repeats.
-fn each_once(docs: &mut Values<'_, Doc>) -> impl Iterator<Item = Result<Doc>> {
-    let mut last = None;
-    docs.iter().filter(move |doc| !doc.as_ref().is_ok_and(|doc| last.replace(*doc) == Some(*doc)))
 }
 
 /// Union-find. It emits nothing if the table does not fit.

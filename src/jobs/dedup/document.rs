@@ -1,7 +1,7 @@
 //! What stands for a record between the first reading and the second.
 
 use crate::codec::fields_codec;
-use crate::mapreduce::{Dataset, Position};
+use crate::mapreduce::{Dataset, Position, Tally};
 
 /// 96 bits of a hash. Among 10¹⁰ documents, the chance that any two share one by accident is 6e-10.
 pub(super) type Hash = (u64, u32);
@@ -16,6 +16,19 @@ pub(super) fn shorten(hash: u128) -> Hash {
 pub(super) enum Side {
     Reference,
     Input,
+}
+
+/// The counter of the reference's documents that have something to compare.
+pub(super) const COMPARABLE_REFERENCES: &str = "reference_records";
+
+impl Side {
+    /// Notes in the first reading whether a record has anything to compare.
+    #[inline]
+    pub fn note(self, is_comparable: bool, tally: &mut Tally) {
+        if self == Self::Reference && is_comparable {
+            tally.count(COMPARABLE_REFERENCES, 1);
+        }
+    }
 }
 
 /// A record of either corpus. The reference's come first.
@@ -67,5 +80,12 @@ impl Member {
     }
 }
 
-/// The records to remove, each with the document that it lost to.
-pub(super) type Losers = Dataset<Position, Doc>;
+impl From<Doc> for Position {
+    fn from(doc: Doc) -> Self {
+        doc.position
+    }
+}
+
+/// The records to remove, each once, with the document that it lost to. Under `--mark` the
+/// reference's losers are there too, since they count towards the size of their group.
+pub(super) type Losers = Dataset<Doc, Doc>;

@@ -1,80 +1,109 @@
-//! Records with the same text, or the same values in some fields.
+//! Records with the same text, the same values in some fields, or the same values in all.
 
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::context::Dedup;
-use super::document::{Doc, Hash, Losers, Side, shorten};
+use super::document::{Doc, Hash, Losers, Member, Side, shorten};
+use super::firsts::Sightings;
+use super::keys::KeyHasher;
 use super::rank::Ranker;
 use super::{firsts, groups};
-use crate::Result;
+use crate::codec::encode;
 use crate::corpus::{Format, Skip, Unparsed};
 use crate::jobs::fields::RequiredField;
-use crate::mapreduce::{Dataset, Position, Record, Tally};
+use crate::mapreduce::{Dataset, Emitter, Position, Record, Tally};
+use crate::{Error, Result};
+
+/// The counters of the records that have no text field, and so are compared whole.
+pub(super) const WHOLE: &str = "records_compared_whole";
+const WHOLE_REFERENCES: &str = "reference_records_compared_whole";
 
 /// The records that stay, if that is the first of each group and there is no reference.
 pub(super) fn firsts(dedup: &Dedup<'_>) -> Result<Dataset<Position, ()>> {
-    let keys = &dedup.options.keys;
-    let fields = Vec::from_iter(keys.iter().map(|name| RequiredField::new(name, "records")));
-    let input = Unparsed(dedup.input, if keys.is_empty() { Skip::Lines } else { Skip::Nothing });
-    let job = dedup.job.clone().record_copies(keys.len().min(1));
-    let by_hash = firsts::map(&job, &input, |record, tally| hash(record, &fields, true, tally))?;
+    let fields = key_fields(dedup, Side::Input);
+    let input = Unparsed(dedup.input, if fields.is_empty() { Skip::Lines } else { Skip::Nothing });
+    let job = firsts::job(&dedup.job).record_copies(fields.len().min(1));
+    let by_hash = firsts::map(&job, &input, Side::Input, || {
+        let mut hasher = RecordHasher::new(dedup, &fields, Side::Input);
+        move |record: &Record<'_>, seen: &mut Sightings<'_>| {
+            let (position, hash) = (seen.out.position(), hasher.hash(record, seen.out.tally())?);
+            // A record with nothing to compare is like no other. No text has an inverted hash.
+            seen.add(hash.unwrap_or_else(|| shorten(!xxh3_128(&encode(&position)))), position)
+        }
+    })?;
     fields.iter().try_for_each(|field| field.check(dedup.engine, by_hash.records()))?;
     firsts::collect(by_hash)
 }
 
 pub(super) fn losers(dedup: &Dedup<'_>) -> Result<Losers> {
-    let (keys, ranker) = (&dedup.options.keys, Ranker::new(dedup.engine, &dedup.options.keep));
-    let job = dedup.grouping::<Hash>().record_copies(ranker.copies().max(keys.len().min(1)));
-    groups::losers(dedup.map_both(|corpus, side| {
-        let what = if side == Side::Input { "records" } else { "reference_records" };
-        let fields = Vec::from_iter(keys.iter().map(|name| RequiredField::new(name, what)));
-        let by_hash = job.map_fn(corpus, |record, out| {
-            let member = ranker.member(Doc::new(side, out.position()), &record, out.tally())?;
-            let hash = hash(&record, &fields, dedup.reference.is_none(), out.tally())?;
-            hash.map_or(Ok(()), |hash| out.emit(&hash, &member))
+    let ranker = &Ranker::new(dedup.engine, &dedup.options.keep);
+    let copies = ranker.copies().max(dedup.options.keys.len().min(1));
+    let job = dedup.grouping::<Hash>().record_copies(copies);
+    let by_hash = dedup.map_both(|corpus, side| {
+        let fields = key_fields(dedup, side);
+        let by_hash = job.map(corpus, |_| {
+            let mut hasher = RecordHasher::new(dedup, &fields, side);
+            Ok(move |record: Record<'_>, out: &mut Emitter<Hash, Member>| {
+                let member = ranker.member(Doc::new(side, out.position()), &record, out.tally())?;
+                let hash = hasher.hash(&record, out.tally())?;
+                side.note(hash.is_some(), out.tally());
+                hash.map_or(Ok(()), |hash| out.emit(&hash, &member))
+            })
         })?;
         fields.iter().try_for_each(|field| field.check(dedup.engine, by_hash.records()))?;
         ranker.check(dedup.engine, by_hash.records()).map(|()| by_hash)
-    })?)
+    })?;
+    check_both_have_text(dedup)?;
+    groups::losers(dedup, by_hash)
 }
 
-/// Lines are compared `as_awk` does, blank ones too, unless they must match another corpus's texts.
-#[inline]
-fn hash(
-    record: &Record<'_>,
-    fields: &[RequiredField],
-    as_awk: bool,
-    tally: &mut Tally,
-) -> Result<Option<Hash>> {
-    let text = match record.format() {
-        _ if !fields.is_empty() => return hash_of_fields(record, fields, tally),
-        Some(Format::Lines) if as_awk => record.raw(),
-        None | Some(Format::Lines) => record.data,
-        _ if record.data.is_empty() => return Ok(None),
-        _ => record.data,
+fn key_fields(dedup: &Dedup<'_>, side: Side) -> Vec<RequiredField> {
+    let what = if side == Side::Input { "records" } else { "reference_records" };
+    dedup.options.keys.iter().map(|name| RequiredField::new(name, what)).collect()
+}
+
+/// A whole record never equals a text, so such a reference would pass any input as clean.
+fn check_both_have_text(dedup: &Dedup<'_>) -> Result<()> {
+    let (which, flag) = match (dedup.counter(WHOLE), dedup.counter(WHOLE_REFERENCES)) {
+        (0, 1..) if dedup.engine.stats().records > 0 => ("reference", "--against-field"),
+        (1.., 0) if dedup.reference.is_some() => ("input", "--text-field"),
+        _ => return Ok(()),
     };
-    Ok(Some(shorten(xxh3_128(text))))
+    let why = format!("records of the {which} have no field with a usual name for text");
+    Err(Error::invalid(why).hint(format!("name one with {flag}")))
 }
 
-/// Values are compared as they are written. `None` if a field has none.
-fn hash_of_fields(
-    record: &Record<'_>,
-    fields: &[RequiredField],
-    tally: &mut Tally,
-) -> Result<Option<Hash>> {
-    let (mut hasher, mut has_all) = (Xxh3Default::new(), true);
-    for required in fields {
-        let mut has_value = false;
-        let is_present = record.for_each_text(&required.field, |text| {
-            has_value |= !text.is_empty();
-            hasher.update(&text.len().to_le_bytes());
-            hasher.update(text);
-            Ok(())
-        })?;
-        required.note(is_present, record, tally);
-        // No text has this length, so it ends a list.
-        hasher.update(&usize::MAX.to_le_bytes());
-        has_all &= has_value;
+/// Hashes what records are compared by.
+struct RecordHasher<'a> {
+    fields: &'a [RequiredField],
+    keys: KeyHasher,
+    whole_counter: &'static str,
+    /// Whether lines are compared as awk does, with any CR. They are unless they must match another
+    /// corpus's texts.
+    as_awk: bool,
+}
+
+impl<'a> RecordHasher<'a> {
+    fn new(dedup: &Dedup<'_>, fields: &'a [RequiredField], side: Side) -> Self {
+        let has_reference = dedup.reference.is_some();
+        let whole_counter = if side == Side::Input { WHOLE } else { WHOLE_REFERENCES };
+        Self { fields, keys: KeyHasher::new(has_reference), whole_counter, as_awk: !has_reference }
     }
-    Ok(has_all.then(|| shorten(hasher.digest128())))
+
+    /// `None` for a record that has nothing to compare.
+    #[inline]
+    fn hash(&mut self, record: &Record<'_>, tally: &mut Tally) -> Result<Option<Hash>> {
+        let text = match record.format() {
+            _ if !self.fields.is_empty() => return self.keys.of_fields(record, self.fields, tally),
+            Some(Format::Lines) if self.as_awk => record.raw(),
+            None | Some(Format::Lines) => record.data,
+            _ if !record.has_text_field() => {
+                tally.count(self.whole_counter, 1);
+                return self.keys.of_record(record).map(Some);
+            }
+            _ if record.data.is_empty() => return Ok(None),
+            _ => record.data,
+        };
+        Ok(Some(shorten(xxh3_128(text))))
+    }
 }

@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use super::context::Dedup;
-use super::marks::{Marks, Place};
+use super::marks::{MarkReader, Marks};
 use crate::Result;
 use crate::corpus::{RecordEncoder, RecordWriter, Skip, Unparsed};
-use crate::mapreduce::{ByteMapper, CHUNK_BYTES, Cursor, Position, Record, Reread, Tally};
+use crate::mapreduce::{ByteMapper, CHUNK_BYTES, Position, Record, Reread, Tally};
 
 pub(super) const KEPT: &str = "kept_records";
 pub(super) const REMOVED: &str = "removed_records";
@@ -20,16 +20,12 @@ pub(super) fn write_survivors(
     let skip = if encoder.copies() == 0 { Skip::LinesAndJson } else { Skip::Nothing };
     let job = dedup.job.clone().beside(&marks.words).record_copies(encoder.copies());
     writer.map(&job, &Reread(&Unparsed(dedup.input, skip)), || {
-        let (words, stay) = (marks.words.read()?, marks.stay);
-        Ok(Filter { words, stay, word: 0, encoder, spare: Vec::new(), kept: 0 })
+        Ok(Filter { marks: marks.read()?, encoder, spare: Vec::new(), kept: 0 })
     })
 }
 
 struct Filter<'a> {
-    words: Cursor<'a, Place, u64>,
-    stay: bool,
-    /// The marks of the current 64 records.
-    word: u64,
+    marks: MarkReader<'a>,
     encoder: &'a RecordEncoder,
     spare: Vec<u8>,
     /// How many of the chunk's records have stayed.
@@ -39,10 +35,7 @@ struct Filter<'a> {
 impl ByteMapper for Filter<'_> {
     #[inline]
     fn map(&mut self, record: Record<'_>, position: Position, out: &mut impl Write) -> Result<()> {
-        if position.record.is_multiple_of(64) {
-            self.word = self.words.get(&(position.chunk, position.record / 64))?.unwrap_or(0);
-        }
-        if (self.word >> (position.record % 64) & 1 == 1) != self.stay {
+        if !self.marks.stays(position)? {
             return Ok(());
         }
         self.kept += 1;

@@ -1,60 +1,79 @@
-//! The first record with each hash, for the common job that needs no more than that.
+//! The first record or line with each hash, for the jobs that need no more than that.
 //!
 //! Nobody asks who lost to whom, so a mapper only counts the repeats of what it has lately seen,
 //! and they never cross the shuffle.
 
-use xxhash_rust::xxh3::xxh3_128;
-
-use super::document::{Hash, shorten};
+use super::document::{Hash, Side};
 use super::groups::LARGEST_GROUP;
 use crate::Result;
-use crate::codec::encode;
 use crate::mapreduce::{
-    Dataset, Emitter, Input, Job, Key, Mapper, Position, Record, Reducer, Shuffle, Tally, Values,
+    Dataset, Emitter, Input, Job, Key, Mapper, Position, Record, Reducer, Shuffle, Values,
 };
 
-/// A position's two numbers, and how many records from there on had its hash.
+/// A position's two numbers, and how often its hash was seen from there on.
 type Seen = (u64, u32, u32);
+
+/// The chunk that stands for all of the reference's, which need no marks.
+const REFERENCE: u64 = u64::MAX;
 
 /// Few enough to stay in the processor's cache.
 const SLOTS: usize = 1 << 14;
 
-/// Shuffles the records of `input` by `hash`. A record without one is like no other.
-pub(super) fn map(
-    job: &Job,
-    input: &impl Input,
-    hash: impl Fn(&Record<'_>, &mut Tally) -> Result<Option<Hash>> + Sync,
-) -> Result<Shuffle<Hash, Seen>> {
-    let job = job.clone().emits().mapper_memory(SLOTS * size_of::<(Hash, Seen)>());
-    job.map(input, |_| Ok(Recent { hash: &hash, slots: vec![Default::default(); SLOTS] }))
+pub(super) fn job(job: &Job) -> Job<Hash, Seen> {
+    job.clone().emits().mapper_memory(SLOTS * size_of::<(Hash, Seen)>())
 }
 
+/// Shuffles the hashes that each worker's `hasher` finds in the records of `input`.
+pub(super) fn map<F: FnMut(&Record<'_>, &mut Sightings<'_>) -> Result<()>>(
+    job: &Job<Hash, Seen>,
+    input: &impl Input,
+    side: Side,
+    hasher: impl Fn() -> F + Sync,
+) -> Result<Shuffle<Hash, Seen>> {
+    job.map(input, |_| {
+        Ok(Recent { hasher: hasher(), side, slots: vec![Default::default(); SLOTS] })
+    })
+}
+
+/// The position of each hash's first sighting, unless that was in the reference.
 pub(super) fn collect(by_hash: Shuffle<Hash, Seen>) -> Result<Dataset<Position, ()>> {
     by_hash.collect(|| First { largest: 0 })
 }
 
 /// A cache of hashes. An entry is emitted when another takes its slot.
-struct Recent<'a, F> {
-    hash: &'a F,
+struct Recent<F> {
+    hasher: F,
+    side: Side,
     slots: Vec<(Hash, Seen)>,
 }
 
-impl<F: Fn(&Record<'_>, &mut Tally) -> Result<Option<Hash>>> Mapper<Hash, Seen> for Recent<'_, F> {
+/// Takes the hashes of one record.
+pub(super) struct Sightings<'a> {
+    pub out: &'a mut Emitter<Hash, Seen>,
+    side: Side,
+    slots: &'a mut [(Hash, Seen)],
+}
+
+impl Sightings<'_> {
     #[inline]
-    fn map(&mut self, record: Record<'_>, out: &mut Emitter<Hash, Seen>) -> Result<()> {
-        let position = out.position();
-        // Inverted, so that no text has the same.
-        let own = || shorten(!xxh3_128(&encode(&position)));
-        let hash = (self.hash)(&record, out.tally())?.unwrap_or_else(own);
+    pub fn add(&mut self, hash: Hash, position: Position) -> Result<()> {
         match &mut self.slots[hash.1 as usize % SLOTS] {
             (known, (.., count @ 1..)) if *known == hash && *count < u32::MAX => {
                 *count += 1;
                 Ok(())
             }
             slot => {
-                emit(std::mem::replace(slot, (hash, (position.chunk, position.record, 1))), out)
+                let chunk = if self.side == Side::Input { position.chunk } else { REFERENCE };
+                emit(std::mem::replace(slot, (hash, (chunk, position.record, 1))), self.out)
             }
         }
+    }
+}
+
+impl<F: FnMut(&Record<'_>, &mut Sightings<'_>) -> Result<()>> Mapper<Hash, Seen> for Recent<F> {
+    #[inline]
+    fn map(&mut self, record: Record<'_>, out: &mut Emitter<Hash, Seen>) -> Result<()> {
+        (self.hasher)(&record, &mut Sightings { out, side: self.side, slots: &mut self.slots })
     }
 
     fn cleanup(&mut self, out: &mut Emitter<Hash, Seen>) -> Result<()> {
@@ -85,6 +104,9 @@ impl Reducer<Hash, Seen, (Position, ())> for First {
         let mut size = u64::from(count);
         while let Some((.., count)) = seen.next_as()? {
             size += u64::from(count);
+        }
+        if chunk == REFERENCE {
+            return Ok(());
         }
         self.largest = self.largest.max(size);
         out.emit(&Position { chunk, record }, &())

@@ -5,7 +5,7 @@ use super::document::{Doc, Losers, Member};
 use super::options::Keep;
 use crate::Result;
 use crate::codec::Decode;
-use crate::mapreduce::{Emitter, Job, Key, Position, Reducer, Shuffle, Values};
+use crate::mapreduce::{Emitter, Job, Key, Reducer, Shuffle, Values};
 
 /// The counter of the most documents in one group.
 pub(super) const LARGEST_GROUP: &str = "largest_group";
@@ -19,23 +19,19 @@ impl Dedup<'_> {
     }
 }
 
-/// Every input document but the first of its group, in no useful order.
-pub(super) fn losers<K>(groups: Shuffle<K, Member>) -> Result<Losers> {
-    groups.collect(|| FirstWins { input_can_win: true, largest: 0 })
-}
-
-/// The same, but only of the groups that have a reference document.
-pub(super) fn losers_to_reference<K>(groups: Shuffle<K, Member>) -> Result<Losers> {
-    groups.collect(|| FirstWins { input_can_win: false, largest: 0 })
+/// Every member but the first of its group, in no useful order.
+pub(super) fn losers<K>(_: &Dedup<'_>, groups: Shuffle<K, Member>) -> Result<Losers> {
+    let lists_reference = false;
+    groups.collect(|| FirstWins { lists_reference, largest: 0 })
 }
 
 /// It holds one member at a time, so a group of any size costs no more memory than a pair.
 struct FirstWins {
-    input_can_win: bool,
+    lists_reference: bool,
     largest: u64,
 }
 
-impl<K> Reducer<K, Member, (Position, Doc)> for FirstWins {
+impl<K> Reducer<K, Member, (Doc, Doc)> for FirstWins {
     const INDEPENDENT: bool = true;
 
     #[inline]
@@ -43,30 +39,24 @@ impl<K> Reducer<K, Member, (Position, Doc)> for FirstWins {
         &mut self,
         _: Key<'_, K>,
         members: &mut Values<'_, Member>,
-        out: &mut Emitter<Position, Doc>,
+        out: &mut Emitter<Doc, Doc>,
     ) -> Result<()> {
-        let first = members.next_as()?.map(|first| first.doc());
-        let Some(winner) = first.filter(|first| self.input_can_win || !first.is_input) else {
-            return Ok(());
-        };
+        let Some(winner) = members.next_as()?.map(|first| first.doc()) else { return Ok(()) };
         let (mut last, mut size) = (winner, 1);
         while let Some(member) = members.next_as()? {
-            // A document may have an n-gram more than once.
-            if std::mem::replace(&mut last, member.doc()) != member.doc() {
-                size += 1;
-                if member.is_input {
-                    out.emit(&member.position, &winner)?;
-                }
+            (last, size) = (member.doc(), size + 1);
+            if last.is_input || self.lists_reference {
+                out.emit(&last, &winner)?;
             }
         }
-        // A group of reference documents alone is not the input's.
+        // The input's members come last, and a group without any is not the input's.
         if last.is_input {
             self.largest = self.largest.max(size);
         }
         Ok(())
     }
 
-    fn cleanup(&mut self, out: &mut Emitter<Position, Doc>) -> Result<()> {
+    fn cleanup(&mut self, out: &mut Emitter<Doc, Doc>) -> Result<()> {
         out.tally().note_maximum(LARGEST_GROUP, self.largest);
         Ok(())
     }

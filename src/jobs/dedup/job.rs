@@ -1,9 +1,13 @@
-//! The whole job: find which records stay, and write them.
+//! The whole job: find what repeats, and write the rest.
 
 use super::context::Dedup;
+use super::document::Losers;
+use super::filter::{KEPT, REMOVED};
+use super::groups::LARGEST_GROUP;
 use super::marks::Marks;
 use super::options::{Keep, Options};
-use super::{exact, filter, groups, near, overlap, removed};
+use super::overlap::Overlap;
+use super::{exact, filter, ids, near, report};
 use crate::corpus::{Corpus, RecordWriter};
 use crate::mapreduce::{Engine, Job};
 use crate::{Error, OutputFile, Result};
@@ -18,74 +22,119 @@ pub struct Summary {
     pub kept: u64,
     /// Those that were not.
     pub removed: u64,
+    /// Those that had no text field, and so were compared whole.
+    pub compared_whole: u64,
     /// The most documents in one group of duplicates, the reference's included.
     pub largest_group: u64,
 }
 
-/// Writes one record of each group of duplicates in `corpus`, in input order.
+/// What a job writes beside its records. Both need [`Options::ids`].
+#[derive(Default)]
+#[non_exhaustive]
+pub struct SideOutputs {
+    /// Gets `id<TAB>id of the winner` for each record that is removed.
+    pub removed: Option<OutputFile>,
+    /// Under [`Options::overlap`], gets a JSON line for each reference document that was found.
+    pub report: Option<OutputFile>,
+}
+
+/// Just the list of the removed records, or nothing.
+impl From<Option<OutputFile>> for SideOutputs {
+    fn from(removed: Option<OutputFile>) -> Self {
+        Self { removed, report: None }
+    }
+}
+
+impl SideOutputs {
+    fn check(&self, options: &Options) -> Result<()> {
+        let why = match (&self.removed, &self.report) {
+            (_, Some(_)) if options.overlap.is_none() => "--report needs --overlap",
+            (Some(_), _) | (_, Some(_)) if !options.ids => "the side outputs need `Options::ids`",
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(why))
+    }
+}
+
+/// Writes one record of each group of duplicates in `corpus`, or each record without its repeated
+/// passages, in input order.
 ///
-/// The documents of the reference corpus, `against`, win every group that they are in, and are not
-/// written. `removed` gets a line of `id<TAB>id of the winner` for each loser, and needs
-/// [`Options::ids`]. The corpora are read more than once, so any pipes in them must have been
-/// [spooled](Corpus::spool_pipes).
+/// The documents of the reference corpus, `against`, come before the input's and are not written.
+/// `side_outputs` may be `None`. The corpora are read more than once, so any pipes in them must have
+/// been [spooled](Corpus::spool_pipes).
 pub fn run(
     engine: &Engine,
     corpus: &Corpus,
     against: Option<&Corpus>,
     options: &Options,
     writer: RecordWriter<'_>,
-    mut removed: Option<OutputFile>,
+    side_outputs: impl Into<SideOutputs>,
 ) -> Result<Summary> {
+    let side_outputs = side_outputs.into();
     options.check(against.is_some())?;
-    if removed.is_some() && !options.ids {
-        return Err(Error::invalid("a list of the removed records needs `Options::ids`"));
-    }
-    let Options { keys, near, shingle, bands, rows, seed, overlap, keep, .. } = options;
-    let job = Job::new(engine)
-        .setting("the command", "dedup")
-        .setting("--key", format_args!("{keys:?}"))
-        .setting("--near", near)
-        .setting("--shingle", shingle)
-        .setting("--bands", bands)
-        .setting("--rows", rows)
-        .setting("--seed", seed)
-        .setting("--overlap", overlap.unwrap_or(0))
-        .setting("--analyzer", options.analysis())
-        .setting("--keep", keep)
+    side_outputs.check(options)?;
+    let job = options
+        .settings(Job::new(engine))
         .setting("--against", against.is_some())
-        .setting("--removed", removed.is_some())
+        .setting("--removed", side_outputs.removed.is_some())
+        .setting("--report", side_outputs.report.is_some())
         .setting("--partitions", writer.parts())
         .setting("the output's format", writer.encoder());
-    let dedup = Dedup { engine, input: corpus, reference: against, options, job };
-
-    let counter = |name| engine.stats().counters.get(name).copied().unwrap_or(0);
-    let before = [filter::KEPT, filter::REMOVED].map(counter);
-    // The list is written before the output, so that a full disk stops the job before either has its name.
-    let marks = marks(&dedup, removed.as_mut())?;
-    filter::write_survivors(&dedup, &marks, writer)?;
-    removed.map_or(Ok(()), OutputFile::finish)?;
-
-    let (kept, removed) = (counter(filter::KEPT) - before[0], counter(filter::REMOVED) - before[1]);
-    let (read, largest_group) = (kept + removed, counter(groups::LARGEST_GROUP).max(kept.min(1)));
-    engine.record(|stats, tally| {
-        // Under `--overlap` the first stage reads the reference.
-        stats.records = read;
-        tally.note_maximum(groups::LARGEST_GROUP, largest_group);
-    });
-    Ok(Summary { read, kept, removed, largest_group })
+    summarize(
+        &Dedup { engine, input: corpus, reference: against, options, job },
+        writer,
+        side_outputs,
+    )
 }
 
-/// Finds which records stay, and lists the others in `removed`.
-fn marks(dedup: &Dedup<'_>, removed: Option<&mut OutputFile>) -> Result<Marks> {
+/// Does the job, and reads its figures off the engine's counters.
+fn summarize(dedup: &Dedup<'_>, writer: RecordWriter<'_>, side: SideOutputs) -> Result<Summary> {
+    let counters = || [KEPT, REMOVED, exact::WHOLE].map(|name| dedup.counter(name));
+    let before = counters();
+    remove_duplicates(dedup, writer, side)?;
+    let after = counters();
+    let [kept, removed, compared_whole] = std::array::from_fn(|it| after[it] - before[it]);
+    let (read, largest_group) = (kept + removed, dedup.counter(LARGEST_GROUP).max(kept.min(1)));
+    dedup.engine.record(|stats, tally| {
+        // Under `--overlap` the first stage reads the reference.
+        stats.records = read;
+        tally.note_maximum(LARGEST_GROUP, largest_group);
+    });
+    Ok(Summary { read, kept, removed, compared_whole, largest_group })
+}
+
+/// The side outputs are written before the records and finished after them, so that a full disk stops
+/// the job before any of them has its name.
+fn remove_duplicates(
+    dedup: &Dedup<'_>,
+    writer: RecordWriter<'_>,
+    mut side: SideOutputs,
+) -> Result<()> {
     let Dedup { options, reference, job, .. } = dedup;
-    let losers = match reference.zip(options.overlap) {
-        Some((reference, words)) => overlap::losers(dedup, reference, words)?,
-        None if options.near => near::losers(dedup)?,
-        None if options.keep == Keep::First && reference.is_none() && removed.is_none() => {
-            return Marks::new(job, &exact::firsts(dedup)?, true);
-        }
-        None => exact::losers(dedup)?,
-    };
+    let asks_for_winners = side.removed.is_some();
+    if !(options.near || options.keep != Keep::First || reference.is_some() || asks_for_winners) {
+        return filter::write_survivors(
+            dedup,
+            &Marks::new(job, &exact::firsts(dedup)?, true)?,
+            writer,
+        );
+    }
+    let losers = losers(dedup, side.report.as_mut())?;
+    side.removed.iter_mut().try_for_each(|file| ids::list_removed(dedup, &losers, file))?;
     let marks = Marks::new(job, &losers, false)?;
-    removed.map_or(Ok(()), |file| removed::write(dedup, losers, file)).map(|()| marks)
+    drop(losers);
+    filter::write_survivors(dedup, &marks, writer)?;
+    side.removed.into_iter().chain(side.report).try_for_each(OutputFile::finish)
+}
+
+fn losers(dedup: &Dedup<'_>, report: Option<&mut OutputFile>) -> Result<Losers> {
+    match dedup.reference.zip(dedup.options.overlap) {
+        Some((reference, n)) => {
+            let overlap = Overlap::find(dedup, reference, n)?;
+            report.map_or(Ok(()), |file| report::write(dedup, reference, (&overlap, n), file))?;
+            overlap.losers(dedup)
+        }
+        None if dedup.options.near => near::losers(dedup),
+        None => exact::losers(dedup),
+    }
 }

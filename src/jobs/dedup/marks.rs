@@ -6,7 +6,7 @@
 use super::shingles::mix;
 use crate::Result;
 use crate::codec::Decode;
-use crate::mapreduce::{Dataset, Emitter, Job, Mapper, Position};
+use crate::mapreduce::{Cursor, Dataset, Emitter, Job, Mapper, Position};
 use crate::memory::Array;
 
 /// A chunk, and which 64 of its records a word is about.
@@ -16,12 +16,16 @@ pub(super) struct Marks {
     /// The words that have any bit set, in order.
     pub words: Dataset<Place, u64>,
     /// Whether the marked records are the ones that stay, or the ones that go.
-    pub stay: bool,
+    stay: bool,
 }
 
 impl Marks {
     /// Marks `positions`, which may come in any order and more than once.
-    pub fn new<V: Decode>(job: &Job, positions: &Dataset<Position, V>, stay: bool) -> Result<Self> {
+    pub fn new<K, V>(job: &Job, positions: &Dataset<K, V>, stay: bool) -> Result<Self>
+    where
+        K: Decode + Into<Position>,
+        V: Decode,
+    {
         let job = job.clone().emits().mapper_share(0.5).mapper_memory(Words::LEAST_BYTES);
         let words = job.map(positions, |bytes| Words::new(bytes, positions.len()))?.collect_fn(
             |place, words, out| {
@@ -30,6 +34,29 @@ impl Marks {
             },
         )?;
         Ok(Self { words, stay })
+    }
+
+    /// A reader for one mapper, whose job has been told of [`words`](Self::words) with [`Job::beside`].
+    pub fn read(&self) -> Result<MarkReader<'_>> {
+        Ok(MarkReader { words: self.words.read()?, stay: self.stay, word: 0 })
+    }
+}
+
+pub(super) struct MarkReader<'a> {
+    words: Cursor<'a, Place, u64>,
+    stay: bool,
+    /// The marks of the current 64 records.
+    word: u64,
+}
+
+impl MarkReader<'_> {
+    /// Whether the record at `position` stays. It must be asked about all of a chunk's, in order.
+    #[inline]
+    pub fn stays(&mut self, position: Position) -> Result<bool> {
+        if position.record.is_multiple_of(64) {
+            self.word = self.words.get(&(position.chunk, position.record / 64))?.unwrap_or(0);
+        }
+        Ok((self.word >> (position.record % 64) & 1 == 1) == self.stay)
     }
 }
 
@@ -61,13 +88,10 @@ impl Words {
     }
 }
 
-impl<V: Decode> Mapper<Place, u64, (Position, V)> for Words {
+impl<K: Decode + Into<Position>, V: Decode> Mapper<Place, u64, (K, V)> for Words {
     #[inline]
-    fn map(
-        &mut self,
-        (Position { chunk, record }, _): (Position, V),
-        out: &mut Emitter<Place, u64>,
-    ) -> Result<()> {
+    fn map(&mut self, (key, _): (K, V), out: &mut Emitter<Place, u64>) -> Result<()> {
+        let Position { chunk, record } = key.into();
         let (slots, nth) = (&mut *self.slots, u64::from(record / 64));
         let hash = mix(chunk.rotate_left(20) ^ nth);
         let mut at = ((u128::from(hash) * slots.len() as u128) >> 64) as usize;

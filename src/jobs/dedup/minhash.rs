@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use super::document::{Hash, shorten};
 use super::options::Options;
-use super::shingles::{Shingler, Short, mix};
+use super::shingles::{Shingler, mix};
 use crate::Result;
 use crate::platform::simd;
 
@@ -61,16 +61,18 @@ impl MinHasher {
     ) -> Result<()> {
         let Self { shingler, signature, seed, bands, rows } = self;
         signature.minima.fill([u32::MAX; LANES]);
-        let short = shingler.for_each(text, |shingle| {
-            signature.add(mix((shingle >> 64) as u64 ^ *seed));
+        let window = shingler.slide(text, |window| {
+            if let Some(shingle) = window.shingle() {
+                signature.add(mix((shingle >> 64) as u64 ^ *seed));
+            }
             Ok(())
         })?;
-        match short {
-            // Its one shingle is in no longer text, so one key does the work of all the bands.
-            Some(Short::Words(shingle)) => each(shorten(shingle)),
-            Some(Short::NoWords) if text.is_empty() => Ok(()),
+        match window.short_text() {
+            _ if text.is_empty() => Ok(()),
             // Texts such as `?!` and `--` have no word to differ in, and yet they differ.
-            Some(Short::NoWords) => each(shorten(xxh3_128(text))),
+            _ if window.is_empty() => each(shorten(xxh3_128(text))),
+            // Its one shingle is in no longer text, so one key does the work of all the bands.
+            Some(words) => each(shorten(words)),
             None => {
                 signature.end_batch();
                 let mut keys =

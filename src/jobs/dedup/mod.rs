@@ -1,11 +1,12 @@
-//! Removes duplicate records, and keeps the others whole and in input order.
+//! Removes duplicate records, and keeps the input's order.
 //!
-//! The corpus is read twice, and only hashes and positions cross the shuffles in between:
+//! The first reading turns records into hashes, and those are sorted with the records' positions.
+//! The last reading has the result beside it, in input order:
 //!
 //! ```text
-//! exact     record → hash ─────────────────────────────→ groups ─┐
-//! near      record → band keys → edges → components ───→ groups ─┼→ losers → marks → filter
-//! overlap   record → n-grams that the reference may have → groups ┘
+//! exact     record → hash ──────────────────────────→ groups ─┐
+//! near      record → band keys → edges → components → groups ─┼→ losers → marks → filter
+//! overlap   record → n-grams that the reference may have ─────┘
 //! ```
 //!
 //! ```
@@ -24,6 +25,7 @@
 //! # Ok::<(), extsort_mr::Error>(())
 //! ```
 
+mod bloom;
 mod components;
 mod context;
 mod document;
@@ -31,15 +33,21 @@ mod exact;
 mod filter;
 mod firsts;
 mod groups;
+mod ids;
 mod job;
+mod join;
+mod keys;
 mod marks;
 mod minhash;
 mod near;
+mod ngrams;
 mod options;
 mod overlap;
 mod rank;
-mod removed;
+mod reach;
+mod reference;
+mod report;
 mod shingles;
 
-pub use job::{Summary, run};
+pub use job::{SideOutputs, Summary, run};
 pub use options::{Keep, Options};

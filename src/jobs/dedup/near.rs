@@ -19,7 +19,7 @@ pub(super) fn losers(dedup: &Dedup<'_>) -> Result<Losers> {
             false => out.emit(&root, &ranker.by_position(doc)),
         })?;
     if !ranker.reads_records() {
-        return groups::losers(by_position);
+        return groups::losers(dedup, by_position);
     }
     let by_contents = job.map(&Reread(dedup.input), |_| {
         let (ranker, mut roots) = (&ranker, roots.read()?);
@@ -30,7 +30,7 @@ pub(super) fn losers(dedup: &Dedup<'_>) -> Result<Losers> {
         })
     })?;
     ranker.check(dedup.engine, by_contents.records())?;
-    groups::losers(by_position.union(by_contents)?)
+    groups::losers(dedup, by_position.union(by_contents)?)
 }
 
 /// An edge from each document to the first that shares one of its bands: never all the pairs.
@@ -42,6 +42,7 @@ fn edges(dedup: &Dedup<'_>) -> Result<Edges> {
             let mut hasher = MinHasher::new(options, bytes);
             Ok(move |record: Record<'_>, out: &mut Emitter<Hash, Doc>| {
                 let doc = Doc::new(side, out.position());
+                side.note(!record.data.is_empty(), out.tally());
                 hasher.band_keys(record.data, |key| out.emit(&key, &doc))
             })
         })

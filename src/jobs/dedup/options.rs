@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::analysis::{Analysis, Analyzer};
 use crate::corpus;
+use crate::mapreduce::Job;
 use crate::{Error, Result};
 
 /// The most words in a shingle or an overlap.
@@ -13,7 +14,8 @@ const MOST_WORDS: usize = 1000;
 /// The most hashes in a signature: bands times rows.
 const MOST_HASHES: usize = 16_384;
 
-/// By default, records with the same text are duplicates, and the first one stays.
+/// By default, records with the same text are duplicates, and the first one stays. Records without a
+/// text field are compared whole.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -31,13 +33,17 @@ pub struct Options {
     pub seed: u64,
     /// Removes just the records that share so many consecutive words with a reference document.
     pub overlap: Option<usize>,
+    /// With `overlap`, ignores an n-gram that more input records have than this, as boilerplate.
+    pub max_matches: Option<u64>,
+    /// The reference's text fields, if they are not the input's.
+    pub against_fields: Vec<String>,
     /// What makes the words.
     pub analyzer: Analyzer,
     /// Whether accents are removed from them.
     pub fold_accents: bool,
     /// Which record of a group stays.
     pub keep: Keep,
-    /// Whether records need ids, as they do for a list of the removed ones.
+    /// Whether records need ids, as they do for the [`SideOutputs`](super::SideOutputs).
     pub ids: bool,
 }
 
@@ -51,6 +57,8 @@ impl Default for Options {
             rows: 8,
             seed: 0,
             overlap: None,
+            max_matches: None,
+            against_fields: Vec::new(),
             analyzer: Analyzer::default(),
             fold_accents: false,
             keep: Keep::First,
@@ -62,24 +70,42 @@ impl Default for Options {
 impl Options {
     /// Adds what the job needs to the `options` that its corpus is to be opened with.
     pub fn reading(&self, options: corpus::Options) -> corpus::Options {
-        let needs_text = self.keys.is_empty() || self.keep == Keep::Longest;
         let options = self.keep.field().into_iter().fold(options, corpus::Options::ordered_field);
-        self.with(self.keys.iter().fold(options, corpus::Options::field), needs_text)
-            .whole_records()
-            .keep_blank()
+        self.comparing(options, self.keep == Keep::Longest).whole_records().keep_blank()
     }
 
-    /// The same for the reference corpus, all of whose files are read whatever the globs.
+    /// The same for the reference corpus, which is read whole whatever the globs and the filter.
     pub fn reading_reference(&self, options: corpus::Options) -> corpus::Options {
-        self.with(
-            self.keys.iter().fold(options.for_reference(&[]), corpus::Options::field),
-            self.keys.is_empty(),
-        )
+        self.comparing(options.for_reference(&self.against_fields), false)
     }
 
-    fn with(&self, options: corpus::Options, needs_text: bool) -> corpus::Options {
-        let options = if self.ids { options } else { options.without_ids() };
-        if needs_text { options } else { options.without_text() }
+    /// Asks for the fields that records are compared by, and for their ids if those are written.
+    fn comparing(&self, options: corpus::Options, ranks_by_text: bool) -> corpus::Options {
+        let options = self.keys.iter().fold(options, corpus::Options::compared_field);
+        let needs_ids = self.ids;
+        let options = if needs_ids { options } else { options.without_ids() };
+        if ranks_by_text || self.near || self.overlap.is_some() {
+            options
+        } else if self.keys.is_empty() {
+            options.optional_text().whole_records()
+        } else {
+            options.without_text()
+        }
+    }
+
+    /// Notes in `job` all that affects the result, so that a checkpoint refuses other options.
+    pub(super) fn settings(&self, job: Job) -> Job {
+        job.setting("the command", "dedup")
+            .setting("--key", format_args!("{:?}", self.keys))
+            .setting("--near", self.near)
+            .setting("--shingle", self.shingle)
+            .setting("--bands", self.bands)
+            .setting("--rows", self.rows)
+            .setting("--seed", self.seed)
+            .setting("--overlap", self.overlap.unwrap_or(0))
+            .setting("--max-matches", self.max_matches.unwrap_or(0))
+            .setting("--analyzer", self.analysis())
+            .setting("--keep", &self.keep)
     }
 
     pub(super) fn analysis(&self) -> Analysis {
@@ -91,11 +117,21 @@ impl Options {
         let Self { shingle, bands, rows, overlap, .. } = *self;
         let ways = [!self.keys.is_empty(), self.near, overlap.is_some()];
         let why = if ways.into_iter().filter(|given| *given).count() > 1 {
-            "--key, --near and --overlap each say what a duplicate is; give one of them".into()
+            "--key, --near and --overlap each say what a duplicate is; \
+             give one of them"
+                .into()
         } else if overlap.is_some() && !has_reference {
             "--overlap needs a reference corpus; name one with --against".into()
+        } else if !self.against_fields.is_empty() && !has_reference {
+            "--against-field needs a reference corpus; name one with --against".into()
+        } else if !self.against_fields.is_empty() && !self.keys.is_empty() {
+            "--against-field names a text, and --key compares other fields; give one of them".into()
         } else if overlap.is_some() && self.keep != Keep::First {
             "--keep means nothing with --overlap, where the reference always wins".into()
+        } else if self.max_matches.is_some() && overlap.is_none() {
+            "--max-matches needs --overlap".into()
+        } else if self.max_matches == Some(0) {
+            "--max-matches 0 would ignore every n-gram; it is from 1".into()
         } else if let Some(words) = overlap.filter(|words| !(1..=MOST_WORDS).contains(words)) {
             format!("--overlap {words}: it is from 1 to {MOST_WORDS}")
         } else if !(1..=MOST_WORDS).contains(&shingle) {

@@ -8,21 +8,27 @@ use crate::analysis::{Analysis, Token, Tokenizer};
 /// An odd number with no pattern: the first bits of the fraction of the square root of 2.
 const BASE: u128 = 0x6a09_e667_f3bc_c908_b2fb_1366_ea95_7d3f;
 
-/// A shingle's hash is a polynomial in its words' hashes, so moving on by a word takes the same time
-/// whatever its length. Its upper bits depend on all of theirs.
+/// Slides a [`Window`] over the words of a text.
+///
+/// Unlike an index, it leaves nothing out: stop words, over-long words and bytes that are not UTF-8
+/// all count as words. Otherwise texts that differ only in those would be taken for copies.
 pub(super) struct Shingler {
     tokenizer: Tokenizer,
-    /// The hashes of the last words, in a ring.
-    window: Vec<u64>,
-    /// The weight of the word that leaves.
-    oldest: u128,
+    window: Window,
 }
 
-/// A text with fewer words than a shingle.
-pub(super) enum Short {
-    /// The hash of all its words.
-    Words(u128),
-    NoWords,
+/// The last words of a text, up to a shingle's length.
+///
+/// Their hash is a polynomial in the words' own hashes (Karp and Rabin, 1987), so moving on by a word
+/// takes the same time whatever the length. Its upper bits depend on all the bits of the words.
+pub(super) struct Window {
+    /// The words' hashes, in a ring. The next goes to `slot`.
+    ring: Vec<u64>,
+    slot: usize,
+    is_full: bool,
+    hash: u128,
+    /// The weight in `hash` of the word that leaves next.
+    oldest_weight: u128,
 }
 
 impl Shingler {
@@ -32,39 +38,92 @@ impl Shingler {
 
     /// A shingler for so many `words`, which may use some `spare` bytes to stem them faster.
     pub fn new(analysis: Analysis, words: usize, mut spare: usize) -> Self {
-        let tokenizer = Tokenizer::with_spare(analysis, &mut spare);
-        Self { tokenizer, window: vec![0; words], oldest: BASE.wrapping_pow(words as u32) }
+        let (ring, oldest_weight) = (vec![0; words], BASE.wrapping_pow(words as u32));
+        Self {
+            tokenizer: Tokenizer::with_spare(analysis, &mut spare).keep_all(),
+            window: Window { ring, slot: 0, is_full: false, hash: 0, oldest_weight },
+        }
     }
 
-    /// Calls `each` with the hash of every shingle of `text`, or says that it is too short for one.
+    /// Calls `each` after every word of `text`, and gives back the window as it is at the end.
     #[inline]
-    pub fn for_each(
+    pub fn slide(
         &mut self,
         text: &[u8],
-        mut each: impl FnMut(u128) -> Result<()>,
-    ) -> Result<Option<Short>> {
-        let Self { tokenizer, window, oldest } = self;
-        let (mut hash, mut slot, mut is_full) = (0u128, 0, false);
-        window.fill(0);
-        let counts = tokenizer.tokenize(
+        mut each: impl FnMut(&Window) -> Result<()>,
+    ) -> Result<&Window> {
+        let Self { tokenizer, window } = self;
+        window.clear();
+        tokenizer.tokenize(
             text,
             #[inline(always)]
             |token| {
-                let word = hash_of(&token);
-                let leaving = u128::from(std::mem::replace(&mut window[slot], word));
-                hash = hash.wrapping_sub(leaving.wrapping_mul(*oldest));
-                hash = hash.wrapping_add(word.into()).wrapping_mul(BASE);
-                slot += 1;
-                if slot == window.len() {
-                    (slot, is_full) = (0, true);
-                }
-                if is_full { each(hash) } else { Ok(()) }
+                window.push(hash_of(&token));
+                each(window)
             },
         )?;
-        Ok(match counts.tokens {
-            _ if is_full => None,
-            0 => Some(Short::NoWords),
-            _ => Some(Short::Words(hash)),
+        Ok(window)
+    }
+
+    /// The shingle of `text` that starts at its word number `first`, with spaces between the words.
+    pub fn spell(&mut self, text: &[u8], first: u64) -> Vec<u8> {
+        let (wanted, mut words) = (first..first + self.window.ring.len() as u64, Vec::new());
+        let mut number = 0;
+        self.tokenizer.analyze(text, |token| {
+            if wanted.contains(&number) {
+                words.extend((number > first).then_some(b' '));
+                words.extend_from_slice(token.term);
+            }
+            number += 1;
+        });
+        words
+    }
+}
+
+impl Window {
+    fn clear(&mut self) {
+        let used = if self.is_full { self.ring.len() } else { self.slot };
+        self.ring[..used].fill(0);
+        (self.slot, self.is_full, self.hash) = (0, false, 0);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, word: u64) {
+        let leaving = u128::from(std::mem::replace(&mut self.ring[self.slot], word));
+        let rest = self.hash.wrapping_sub(leaving.wrapping_mul(self.oldest_weight));
+        self.hash = rest.wrapping_add(word.into()).wrapping_mul(BASE);
+        self.slot += 1;
+        if self.slot == self.ring.len() {
+            (self.slot, self.is_full) = (0, true);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.is_full && self.slot == 0
+    }
+
+    /// The hash of the last words, if there have been enough for a shingle.
+    #[inline(always)]
+    pub fn shingle(&self) -> Option<u128> {
+        self.is_full.then_some(self.hash)
+    }
+
+    /// The hash of all the words, if there have been too few for a shingle.
+    pub fn short_text(&self) -> Option<u128> {
+        (!self.is_full).then_some(self.hash)
+    }
+
+    /// The hashes of the last word, the last two and so on, while they are fewer than a shingle.
+    /// Each is the [`short_text`](Self::short_text) of a text with just those words.
+    #[inline]
+    pub fn suffixes(&self) -> impl Iterator<Item = u128> {
+        let (newer, older) = self.ring.split_at(self.slot);
+        let len = if self.is_full { self.ring.len() - 1 } else { self.slot };
+        let words = newer.iter().rev().chain(older.iter().rev()).take(len);
+        words.scan((0u128, BASE), |(hash, weight), &word| {
+            *hash = hash.wrapping_add(weight.wrapping_mul(word.into()));
+            *weight = weight.wrapping_mul(BASE);
+            Some(*hash)
         })
     }
 }

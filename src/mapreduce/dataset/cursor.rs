@@ -76,6 +76,32 @@ impl<'a, K, V> Cursor<'a, K, V> {
         self.seek(key)?.then(|| decode(self.scan.current().1)).transpose()
     }
 
+    /// Calls `each` with every value of `key`, and moves to the next key.
+    #[inline]
+    pub fn for_each_value<T: Encode + ?Sized>(
+        &mut self,
+        key: &T,
+        mut each: impl FnMut(V) -> Result<()>,
+    ) -> Result<()>
+    where
+        K: Accepts<T>,
+        V: Decode,
+    {
+        if !self.seek(key)? {
+            return Ok(());
+        }
+        self.state = State::Ended;
+        let mut found = true;
+        while found && self.scan.current().0 == self.sought {
+            each(decode(self.scan.current().1)?)?;
+            found = self.scan.advance()?;
+        }
+        // This is now where a search for the least greater key would have ended.
+        self.sought.push(0);
+        self.state = if found { State::Found } else { State::NotFound };
+        Ok(())
+    }
+
     /// Moves to a pair at or before the one that is sought.
     #[cold]
     fn restart(&mut self) -> Result<bool> {

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use extsort_mr::Result;
-use extsort_mr::corpus::Corpus;
-use extsort_mr::jobs::dedup::{self, Keep, Options};
+use extsort_mr::jobs::dedup::{self, Keep, Options, SideOutputs};
 
 use crate::analyzer_flag::AnalyzerFlag;
 use crate::corpus_flags::CorpusFlags;
@@ -14,8 +13,9 @@ use crate::session::Session;
 use crate::{Answer, report};
 
 const NEAR: &str = "Near duplicates";
+const REFERENCE: &str = "Against a reference";
 
-/// Remove duplicate records, exact or near, and write the others whole and in input order
+/// Remove duplicate records, and keep the input's order
 #[derive(Args)]
 #[command(group(ArgGroup::new("by_words").args(["near", "overlap"])))]
 #[command(mut_arg("analyzer", |flag| flag.requires("by_words")))]
@@ -27,12 +27,6 @@ pub struct Dedup {
     /// Which record of a group stays: first, last, longest, max:FIELD or min:FIELD
     #[arg(long, value_name = "WHICH", default_value_t)]
     keep: Keep,
-    /// A reference corpus, whose documents win their groups and are not written. Repeatable
-    #[arg(long, value_name = "PATH")]
-    against: Vec<PathBuf>,
-    /// Remove just the records that share N consecutive words with a reference document
-    #[arg(long, value_name = "N")]
-    overlap: Option<usize>,
     /// List each removed record's id there, with the id of the document that it lost to
     #[arg(long, value_name = "FILE")]
     removed: Option<PathBuf>,
@@ -55,6 +49,22 @@ pub struct Dedup {
     /// Chooses the hash functions
     #[arg(long, help_heading = NEAR, value_name = "N", requires = "near", default_value_t = 0)]
     seed: u64,
+    /// A reference corpus, whose documents win their groups and are not written. Repeatable
+    #[arg(long, help_heading = REFERENCE, value_name = "PATH")]
+    against: Vec<PathBuf>,
+    /// A text field of the reference, if those are not the input's. Repeatable
+    #[arg(long, help_heading = REFERENCE, value_name = "NAME")]
+    against_field: Vec<String>,
+    /// Remove just the records that share N consecutive words with a reference document, or all the
+    /// words of a shorter one
+    #[arg(long, help_heading = REFERENCE, value_name = "N")]
+    overlap: Option<usize>,
+    /// With --overlap: ignore an n-gram that more than N input records have, as boilerplate
+    #[arg(long, help_heading = REFERENCE, value_name = "N")]
+    max_matches: Option<u64>,
+    /// With --overlap: write a JSON line there for each reference document that was found
+    #[arg(long, help_heading = REFERENCE, value_name = "FILE")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     corpus: CorpusFlags,
 }
@@ -63,28 +73,35 @@ impl Dedup {
     pub fn run(self, session: &Session) -> Result<Answer> {
         let (engine, options) = (&session.engine, self.options());
         options.check(!self.against.is_empty())?;
-        let removed =
-            self.removed.as_deref().map(|path| session.results(Some(path))).transpose()?;
+        let create = |path: &Option<PathBuf>| {
+            path.as_deref().map(|it| session.results(Some(it))).transpose()
+        };
+        let mut side_outputs = SideOutputs::default();
+        (side_outputs.removed, side_outputs.report) =
+            (create(&self.removed)?, create(&self.report)?);
         let corpus = self
             .corpus
             .open_with(session, |reading| options.reading(self.records.reading(reading)))?;
+        let against = (!self.against.is_empty())
+            .then(|| options.open_reference(engine, &self.against, self.corpus.options()?))
+            .transpose()?;
         corpus.spool_pipes()?;
-        let against = (!self.against.is_empty()).then(|| {
-            let reading = options.reading_reference(self.corpus.options()?);
-            let reference = Corpus::open(engine, &self.against, &reading)?;
-            reference.spool_pipes().map(|()| reference)
-        });
-        let against = against.transpose()?;
         let summary = self.records.write(session, &corpus, |writer| {
             // Standard output is known only now, and the job must learn if it is one of the inputs.
             self.corpus
                 .inputs()
                 .try_for_each(|path| engine.outputs().check_input(path.as_ref()))?;
-            dedup::run(engine, &corpus, against.as_ref(), &options, writer, removed)
+            dedup::run(engine, &corpus, against.as_ref(), &options, writer, side_outputs)
         })?;
-        let dedup::Summary { kept, removed, largest_group, .. } = summary;
         let read = report::counted(summary.read, "record");
         session.summarize(format!("read {read}: {}", corpus.describe()));
+        if summary.compared_whole > 0 {
+            let records = report::counted(summary.compared_whole, "record");
+            session.summarize(format!(
+                "compared all the fields of {records}, for want of a text field"
+            ));
+        }
+        let dedup::Summary { kept, removed, largest_group, .. } = summary;
         session.summarize(format!(
             "kept {kept} and removed {removed}; the largest group had {largest_group}"
         ));
@@ -98,7 +115,9 @@ impl Dedup {
         (options.shingle, options.bands, options.rows) = (self.shingle, self.bands, self.rows);
         (options.analyzer, options.fold_accents) =
             (self.analyzer.analyzer, self.analyzer.fold_accents);
-        options.ids = self.removed.is_some();
+        (options.max_matches, options.against_fields) =
+            (self.max_matches, self.against_field.clone());
+        options.ids = self.removed.is_some() || self.report.is_some();
         options
     }
 }
