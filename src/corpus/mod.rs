@@ -23,6 +23,7 @@
 //! # Ok::<(), extsort_mr::Error>(())
 //! ```
 
+mod bounded;
 mod deliver;
 mod edit;
 mod filter;
@@ -58,3 +59,4 @@ pub use crate::io::format::Format;
 pub use crate::io::output::records::RecordEncoder;
 pub use crate::io::{Field, InputFile};
 pub use crate::value::{FieldType, List, Value};
+pub(crate) use bounded::Bounded;

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::open::Corpus;
-use crate::io::format::Format;
 use crate::io::parquet::{Inferred, ParquetFile, Template, Unifier};
 use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Position, Record, Reread};
 use crate::{Error, Result};
@@ -16,7 +15,7 @@ impl Corpus {
             return Ok(template.clone());
         }
         let added = self.options.wanted.added.as_ref();
-        let template = match self.formats.keys().all(|&format| format == Format::Parquet) {
+        let template = match self.is_parquet() {
             true => self.unify_schemas()?.finish(added)?,
             false => {
                 let are_cells = self.formats.keys().all(|format| format.is_table());

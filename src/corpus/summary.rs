@@ -24,6 +24,24 @@ impl Corpus {
         self.files.needs().source_bytes
     }
 
+    /// Whether the user has said how this field's text is read.
+    pub(crate) fn has_given_type(&self, field: &str) -> bool {
+        self.rules.given_type(field.as_bytes()).is_some()
+    }
+
+    /// Whether the footers tell the number of records: every row is one, and its offset is its number.
+    pub(crate) fn has_known_rows(&self) -> bool {
+        // A file that is left out has a split too.
+        let (needs, options) = (self.files.needs(), &self.options);
+        let is_all =
+            self.is_parquet() && needs.streams + needs.other_sources == self.files.splits();
+        is_all && !options.skip_errors && options.filters.is_empty()
+    }
+
+    pub(crate) fn is_parquet(&self) -> bool {
+        self.formats.keys().all(|&format| format == Format::Parquet)
+    }
+
     /// Calls `visit` with each file that is read.
     pub(crate) fn for_each_file(&self, mut visit: impl FnMut(&Entry) -> Result<()>) -> Result<()> {
         self.files.for_each(|entry| match entry.layout.unit {

@@ -43,7 +43,7 @@ pub(crate) enum Access {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
     pub unit: Unit,
-    /// The offset of the first record, after any header.
+    /// The offset of the first record, after any header. For Parquet, the number of rows.
     pub body: u64,
     /// Whether records are numbered, for want of ids.
     pub numbered: bool,

@@ -231,7 +231,7 @@ impl Engine {
     }
 
     /// Says that the next step reads more of the job's input.
-    pub(super) fn expect_input(&self) {
+    pub(crate) fn expect_input(&self) {
         self.0.input_step.store(self.0.steps.load(Relaxed), Relaxed);
     }
 

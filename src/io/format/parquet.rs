@@ -44,6 +44,7 @@ pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Resu
     let copy = if is_copied { Share::RECORD.of(host.budget().cap()) } else { 0 };
     let pages = file.memory(&columns.rows.projection, &filters(&file, &wanted.bounds))?;
     (entry.layout.unit, entry.memory) = (Unit::Rows { splits: file.splits() }, pages + copy);
+    entry.layout.body = file.rows();
     afford(pages, "holding its Parquet pages")
 }
 

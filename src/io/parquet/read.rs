@@ -77,6 +77,10 @@ impl ParquetFile {
         &self.schema
     }
 
+    pub fn rows(&self) -> u64 {
+        self.first_rows[self.footer.row_groups()]
+    }
+
     /// How many splits its row groups make. Each split reads the footer again, so it is far longer.
     pub fn splits(&self) -> u64 {
         let least = (64 * self.footer.len() as u64).max(CHUNK_BYTES as u64);

@@ -4,6 +4,7 @@ use super::permutation::Permutation;
 use crate::Result;
 use crate::codec::encode;
 use crate::corpus::{self, Corpus, RecordEncoder, RecordWriter};
+use crate::io::Unit;
 use crate::mapreduce::{
     CHUNK_BYTES, Cursor, Dataset, Emitter, Engine, Job, Mapper, Record, Reread,
 };
@@ -26,8 +27,8 @@ impl Options {
 }
 
 /// Writes the records of `corpus` in a random order, and returns how many it wrote. Parts have the
-/// same number of records, give or take one. The corpus is read twice, so any pipes in it must have
-/// been [spooled](Corpus::spool_pipes).
+/// same number of records, give or take one. The corpus may be read twice, so any pipes in it must
+/// have been [spooled](Corpus::spool_pipes).
 pub fn run(
     engine: &Engine,
     corpus: &Corpus,
@@ -42,18 +43,9 @@ pub fn run(
         .setting("--partitions", writer.parts())
         .setting("the output's format", encoder);
 
-    let counts: Dataset<u64, u64> = job.clone().emits().map_only(corpus, |_| Ok(CountRecords))?;
-    let len =
-        engine.decide("the number of records", || counts.read()?.map(|pair| Ok(pair?.1)).sum())?;
-    let starts: Dataset<u64, u64> = engine.dataset("the first record of each chunk", |out| {
-        let mut start = 0;
-        for pair in counts.read()? {
-            let (chunk, count) = pair?;
-            out.emit(&chunk, &start)?;
-            start += count;
-        }
-        Ok(())
-    })?;
+    let by_row = corpus.has_known_rows();
+    let (starts, len) =
+        if by_row { count_rows(engine, corpus)? } else { count_records(engine, &job, corpus)? };
 
     let (permutation, kept) =
         (Permutation::new(len, options.seed), options.limit.unwrap_or(len).min(len));
@@ -66,9 +58,53 @@ pub fn run(
         .total_order_at(parts, move |part| encode(&first_place(part)));
     let shuffled = job.map(&Reread(corpus), |_| {
         let (permutation, starts) = (&permutation, starts.read()?);
-        Ok(PlaceRecords { permutation, kept, encoder, starts, start: None, spare: Vec::new() })
+        Ok(PlaceRecords {
+            permutation,
+            kept,
+            encoder,
+            by_row,
+            starts,
+            start: None,
+            spare: Vec::new(),
+        })
     })?;
     writer.write(&shuffled).map(|()| kept)
+}
+
+/// The number of each chunk's first record, and the number of records, from a first reading.
+fn count_records(engine: &Engine, job: &Job, corpus: &Corpus) -> Result<(Dataset<u64, u64>, u64)> {
+    let counts: Dataset<u64, u64> = job.clone().emits().map_only(corpus, |_| Ok(CountRecords))?;
+    let len =
+        engine.decide("the number of records", || counts.read()?.map(|pair| Ok(pair?.1)).sum())?;
+    let starts = engine.dataset("the first record of each chunk", |out| {
+        let mut start = 0;
+        for pair in counts.read()? {
+            let (chunk, count) = pair?;
+            out.emit(&chunk, &start)?;
+            start += count;
+        }
+        Ok(())
+    })?;
+    Ok((starts, len))
+}
+
+/// For each split, the number of its Parquet file's first row; and the number of rows. Footers tell both.
+fn count_rows(engine: &Engine, corpus: &Corpus) -> Result<(Dataset<u64, u64>, u64)> {
+    let for_each_split = |visit: &mut dyn FnMut(u64, u64) -> Result<()>| {
+        let (mut split, mut start) = (0, 0u64);
+        corpus.for_each_file(|entry| {
+            let Unit::Rows { splits } = entry.layout.unit else { return Ok(()) };
+            (split..split + splits).try_for_each(|split| visit(split, start))?;
+            (split, start) = (split + splits, start.saturating_add(entry.layout.body));
+            Ok(())
+        })?;
+        Ok::<_, crate::Error>(start)
+    };
+    let starts = engine.dataset("the first row of each split's file", |out| {
+        for_each_split(&mut |split, start| out.emit(&split, &start)).map(drop)
+    })?;
+    engine.expect_input();
+    Ok((starts, for_each_split(&mut |_, _| Ok(()))?))
 }
 
 /// Emits each chunk's number, and how many records it has.
@@ -90,8 +126,10 @@ struct PlaceRecords<'a> {
     permutation: &'a Permutation,
     kept: u64,
     encoder: &'a RecordEncoder,
+    /// Whether `starts` is of splits and their files, and not of chunks.
+    by_row: bool,
     starts: Cursor<'a, u64, u64>,
-    /// The number of the current chunk's first record.
+    /// The number that the current chunk's records are counted from.
     start: Option<u64>,
     spare: Vec<u8>,
 }
@@ -101,12 +139,11 @@ impl Mapper for PlaceRecords<'_> {
     fn map(&mut self, record: Record<'_>, out: &mut Emitter) -> Result<()> {
         let position = out.position();
         if position.record == 0 {
-            self.start = self.starts.get(&position.chunk)?;
+            self.start =
+                self.starts.get(&if self.by_row { position.split() } else { position.chunk })?;
         }
-        match self
-            .start
-            .and_then(|start| self.permutation.place(start + u64::from(position.record)))
-        {
+        let number = if self.by_row { record.offset } else { position.record.into() };
+        match self.start.and_then(|start| self.permutation.place(start + number)) {
             Some(place) if place < self.kept => {
                 out.emit(&place, self.encoder.encode(&record, &mut self.spare)?)
             }

@@ -32,6 +32,13 @@ impl SharedHistogram {
             bound: None,
         }
     }
+
+    /// Whether a record whose key has this `start` may be in the result.
+    pub fn may_admit(&self, start: &[u8]) -> bool {
+        let Some(histogram) = self.0.get().map(crate::lock::lock) else { return true };
+        let last = histogram.buckets.last().filter(|_| histogram.counted >= histogram.limit);
+        last.is_none_or(|last| start[..start.len().min(PREFIX)] <= last.bound[..])
+    }
 }
 
 impl Cutoff<'_> {

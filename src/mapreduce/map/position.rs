@@ -24,6 +24,13 @@ pub struct Position {
     pub record: u32,
 }
 
+impl Position {
+    /// The number of the record's split.
+    pub(crate) fn split(self) -> u64 {
+        self.chunk >> CHUNK_BITS
+    }
+}
+
 impl Encode for Position {
     #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {

@@ -1,10 +1,14 @@
 //! The sort by fields as MapReduce.
 
+use std::cmp::Ordering;
+use std::sync::Arc;
+
 use super::key::{FieldKey, KeyBuffer};
 use super::options::Options;
 use crate::codec::Encode;
-use crate::corpus::{Corpus, RecordEncoder, RecordWriter};
+use crate::corpus::{Bounded, Corpus, RecordEncoder, RecordWriter};
 use crate::io::no_field;
+use crate::io::parquet::Bound;
 use crate::jobs::fields::RequiredField;
 use crate::jobs::sort::cutoff::{Cutoff, SharedHistogram};
 use crate::jobs::sort::key_room::KeyRoom;
@@ -14,6 +18,7 @@ use crate::mapreduce::{
     CHUNK_BYTES, Emitter, Engine, Job, Key, Mapper, Output, Record, Reducer, Values,
 };
 use crate::memory::Share;
+use crate::value::Value;
 use crate::{Error, Result};
 
 /// A mapper may hold a record as JSON, and a field of it unescaped, filtered and encoded.
@@ -30,7 +35,13 @@ pub fn run(
     if options.limit.is_some() && writer.parts() > 1 {
         return Err(Error::invalid("--limit cannot be used with --partitions"));
     }
-    writer.sorted_by(keys.iter().map_while(FieldKey::plain_order));
+    let plain = keys.iter().map_while(FieldKey::plain_order);
+    let plain = plain.take_while(|(field, _)| !corpus.has_given_type(field));
+    writer.sorted_by(plain.clone());
+    let histogram = Arc::<SharedHistogram>::default();
+    let may_skip =
+        options.limit.is_some() && corpus.is_parquet() && engine.config().checkpoint.is_none();
+    let bound = plain.take(1).find(|_| may_skip).map(|key| first_key_bound(key, histogram.clone()));
     let room = KeyRoom::new(engine.budget(), corpus.source_bytes());
     let mut job = Job::new(engine)
         .setting("the command", "sort --by")
@@ -50,18 +61,12 @@ pub fn run(
     }
 
     let fields = keys.iter().map(|key| RequiredField::new(key.field.name(), "records")).collect();
-    let sort = Sort {
-        options,
-        keys,
-        fields,
-        seed,
-        encoder: &encoder,
-        room,
-        histogram: SharedHistogram::default(),
-    };
+    let sort = Sort { options, keys, fields, seed, encoder: &encoder, room, histogram };
     let fits = job.fits(corpus);
+    let input =
+        Some(Bounded(corpus, bound)).filter(|it| job.fits(it)).unwrap_or(Bounded(corpus, None));
     let sorted = job
-        .map(corpus, |bytes| Ok(KeyMapper::new(&sort, bytes)))
+        .map(&input, |bytes| Ok(KeyMapper::new(&sort, bytes)))
         .map_err(|error| if fits { sort.room.raise(error, MOST_COPIES) } else { error })?;
     sort.fields.iter().try_for_each(|field| field.check(engine, sorted.records()))?;
 
@@ -76,6 +81,19 @@ pub fn run(
     }
 }
 
+/// Under a limit, lets a Parquet reader pass over the rows whose first key is past the cutoff.
+fn first_key_bound((field, is_reversed): (&str, bool), histogram: Arc<SharedHistogram>) -> Bound {
+    let past = if is_reversed { Ordering::Less } else { Ordering::Greater };
+    let place = move |value: &Value<'_>| {
+        if histogram.may_admit(&FieldKey::plain_key(value, is_reversed)) {
+            Ordering::Equal
+        } else {
+            past
+        }
+    };
+    Bound { field: field.into(), place: Arc::new(place) }
+}
+
 /// What the mappers share.
 struct Sort<'a> {
     options: &'a Options,
@@ -86,7 +104,7 @@ struct Sort<'a> {
     encoder: &'a RecordEncoder,
     /// For one record's keys and JSON.
     room: KeyRoom,
-    histogram: SharedHistogram,
+    histogram: Arc<SharedHistogram>,
 }
 
 struct KeyMapper<'a> {

@@ -77,6 +77,22 @@ impl FieldKey {
         is_plain.then(|| (self.field.name(), self.modifiers.has(Modifiers::REVERSE)))
     }
 
+    /// The key of a value that is no list, in a [plain order](Self::plain_order).
+    pub fn plain_key(value: &Value<'_>, is_reversed: bool) -> Vec<u8> {
+        let mut key = Vec::new();
+        match (value, value.as_instant()) {
+            (Value::Text(text) | Value::Bytes(text), _) if text.is_empty() => key.push(tag::NULL),
+            (_, Some(nanos)) => {
+                Value::Instant { nanos, digits: 0, is_utc: true }.write_key(&mut key)
+            }
+            _ => value.write_key(&mut key),
+        }
+        if is_reversed && key[0] < tag::NOT_A_NUMBER {
+            invert(&mut key);
+        }
+        key
+    }
+
     /// In a random order, what a value's hash comes after.
     pub fn hash_prefix(&self) -> Option<u8> {
         let first = if self.modifiers.has(Modifiers::REVERSE) { !tag::TEXT } else { tag::TEXT };
