@@ -7,6 +7,7 @@ mod join;
 mod overlap;
 mod parquet_files;
 mod parquet_pages;
+mod parquet_schemas;
 mod shuffle;
 mod sort_by;
 mod support;
