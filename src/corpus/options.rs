@@ -38,6 +38,9 @@ pub struct Options {
     /// Whether the files are added to an index, and so need not be like those it was built from.
     pub(crate) is_addition: bool,
     pub(super) check: Option<Check>,
+    /// How many copies of a record the job may hold. If a reading before the job refuses a record
+    /// for its size, it names a cap with room for these.
+    pub(crate) most_copies: usize,
 }
 
 /// Says why a mapper would refuse a record, so that it can be skipped before it is counted.

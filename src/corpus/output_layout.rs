@@ -69,6 +69,11 @@ impl Corpus {
 
     /// The layout of that output. A conversion may read all the records to find it.
     pub(super) fn output_layout(&self, engine: &Engine, choice: OutputChoice) -> Result<Layout> {
+        let raise = |cap: usize| cap.saturating_mul(self.options.most_copies);
+        self.find_layout(engine, choice).map_err(|error| error.raise_cap(raise))
+    }
+
+    fn find_layout(&self, engine: &Engine, choice: OutputChoice) -> Result<Layout> {
         let OutputChoice { format, first, is_uniform, is_array } = choice;
         let wanted = &self.options.wanted;
         // The header that all the files share, if they do.

@@ -115,6 +115,7 @@ fn no_header_makes_the_first_row_a_record() {
     let dir = Dir::with(&[
         ("in.tsv", "pear\tgreen\napple\tred\n"),
         ("in.csv", "pear,\"green, \"\"ripe\"\"\"\r\napple,\"red\nround\"\r\n"),
+        ("doubt.tsv", "Pear\tGreen\napple\tred\n"),
         ("wide.csv", "1,owl,x\n2,owl,y\n"),
         ("named.tsv", "id\tabstract\n1\towl\n"),
         ("tabs.csv", "1\t\"red, green, blue\"\n2\t\"cat, dog, owl\"\n"),
@@ -138,7 +139,7 @@ fn no_header_makes_the_first_row_a_record() {
     assert_eq!(dir.run("count commas.csv --no-header").lines().count(), 4);
 
     for command in ["shuffle", "convert", "count", "dedup", "sort --by 1"] {
-        dir.refuses(&format!("{command} in.tsv"), &["--header or --no-header"]);
+        dir.refuses(&format!("{command} doubt.tsv"), &["--header or --no-header"]);
     }
     assert_eq!(
         dir.run("convert in.tsv --header --suffix .jsonl"),

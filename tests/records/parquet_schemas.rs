@@ -57,7 +57,13 @@ fn shards_are_promoted_without_loss_or_refused_by_column() {
         (int8, -1, uint32, 4_000_000_000, Some(["-1", "4000000000"])),
         (int64, 7, float, 1, Some(["7.0", "0.5"])),
         (cents, -150, int8, 100, Some(["-1.50", "100.00"])),
-        (millis, 5000, micros, 1, Some([r#""1970-01-01T00:00:05.000000Z""#, r#""1970-01-01T00:00:00.000001Z""#])),
+        (
+            millis,
+            5000,
+            micros,
+            1,
+            Some([r#""1970-01-01T00:00:05.000000Z""#, r#""1970-01-01T00:00:00.000001Z""#]),
+        ),
         (int64, (1 << 53) + 1, float, 1, None),
         (millis, i64::MAX, micros, 1, None),
         (int64, 1, ("int64", "(UINT_64)"), 1, None),
@@ -144,7 +150,10 @@ fn pages_have_dictionaries_and_an_order_and_skipping_rows_changes_no_result() {
     assert_eq!(order.collect::<Vec<_>>(), [(1, true), (2, false)]);
     assert!(group.column(0).encodings().any(|it| it == Encoding::DELTA_BINARY_PACKED));
     assert!(group.column(1).compressed_size() < 1000);
-    let mut ids: Vec<_> = rows(&dir, "a.parquet").iter().map(|row| row[5..row.find(',').unwrap()].parse::<i64>().unwrap()).collect();
+    let mut ids: Vec<_> = rows(&dir, "a.parquet")
+        .iter()
+        .map(|row| row[5..row.find(',').unwrap()].parse::<i64>().unwrap())
+        .collect();
     ids.sort_unstable();
     assert!(ids.into_iter().eq(-900..39_100));
 
@@ -157,7 +166,8 @@ fn pages_have_dictionaries_and_an_order_and_skipping_rows_changes_no_result() {
         "sort --by kind --limit 3",
         "shuffle --limit 50",
     ] {
-        let [found, expected] = ["a.parquet", "b.jsonl"].map(|it| dir.run(&format!("{job} {it} --suffix .jsonl")));
+        let [found, expected] =
+            ["a.parquet", "b.jsonl"].map(|it| dir.run(&format!("{job} {it} --suffix .jsonl")));
         assert_eq!(found, expected, "{job}");
     }
 }
@@ -166,7 +176,8 @@ fn pages_have_dictionaries_and_an_order_and_skipping_rows_changes_no_result() {
 fn a_wide_table_has_row_groups_of_the_usual_size() {
     let row = |n| (0..1000).map(|at| format!("{}", n * at)).collect::<Vec<_>>().join(",") + "\n";
     let header = (0..1000).map(|at| format!("c{at}")).collect::<Vec<_>>().join(",");
-    let dir = Dir::with(&[("a.csv", &format!("{header}\n{}", (0..700).map(row).collect::<String>()))]);
+    let dir =
+        Dir::with(&[("a.csv", &format!("{header}\n{}", (0..700).map(row).collect::<String>()))]);
     dir.run("convert a.csv -o a.parquet");
     assert_eq!(open(&dir, "a.parquet").num_row_groups(), 1);
     assert!(dir.run("convert a.parquet --suffix .csv") == dir.read("a.csv"));

@@ -142,8 +142,19 @@ fn looks_like_header(first: &Row, below: &[Row], is_tsv: bool) -> Option<bool> {
         (has_usual_name || !names.iter().any(is_value)).then_some(true)
     } else if starts_with_id || !are_names {
         Some(false)
+    } else if has_usual_name {
+        Some(true)
     } else {
-        has_usual_name.then_some(true)
+        // Two short words are an id and a text, unless one is written unlike all the cells below it.
+        let style = |cell: &String| {
+            (is_name(cell), cell.starts_with(char::is_uppercase), cell.contains('_'))
+        };
+        let stands_out = |(at, cell): (usize, &String)| {
+            let cells = below.iter().filter_map(|row| row.cells.get(at));
+            (at == 0 || below.len() > 1) && cells.map(style).all(|it| it != style(cell))
+        };
+        let is_record = first.cells.len() == 2 && !first.cells.iter().enumerate().any(stands_out);
+        (below.is_empty() || is_record).then_some(false)
     }
 }
 

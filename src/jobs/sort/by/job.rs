@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::key::{FieldKey, KeyBuffer};
-use super::options::Options;
+use super::options::{MOST_COPIES, Options};
 use crate::codec::Encode;
 use crate::corpus::{Bounded, Corpus, RecordEncoder, RecordWriter};
 use crate::io::no_field;
@@ -20,9 +20,6 @@ use crate::mapreduce::{
 use crate::memory::Share;
 use crate::value::Value;
 use crate::{Error, Result};
-
-/// A mapper may hold a record as JSON, and a field of it unescaped, filtered and encoded.
-const MOST_COPIES: usize = 4;
 
 /// Writes the records of `corpus` in order. A limit cannot be used with parts.
 pub fn run(
