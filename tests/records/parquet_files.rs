@@ -1,4 +1,4 @@
-//! Parquet out, as the `parquet` crate reads it. `scripts/parquet_check.py` asks pyarrow and DuckDB.
+//! Parquet out, as the `parquet` crate reads it. `scripts/tables/check.py` asks pyarrow and DuckDB.
 
 use std::fs::{self, File};
 use std::path::Path;
