@@ -1,7 +1,7 @@
 """Stand-ins for the keys that `key.rs` cannot encode by itself.
 
 It knows str, bytes, float, small int, None, tuple, list and frozenset. For each other type it asks
-`simplifier` once, and calls the answer on every key of that type.
+`compared_fields`, `shortcut` and `simplifier` once, and uses their answers for every key of that type.
 """
 
 import dataclasses
@@ -21,17 +21,17 @@ from typing import Any
 #: Beyond this power of ten, a few digits would stand for an integer too long to work with.
 _LARGEST_EXPONENT = 10_000
 
-#: Most Decimals are whole numbers at this scale, so their continued fractions have one term.
-_SCALE = 10**12
+#: The digits after the point that a number's tail spells out. `decimal.rs` has the same number.
+_PLACES = 54
 
-_EPOCH = datetime.datetime(1970, 1, 1)
-_UTC_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
+EPOCH = datetime.datetime(1970, 1, 1)
+UTC_EPOCH = EPOCH.replace(tzinfo=datetime.UTC)
 _INVERTED = bytes(reversed(range(256)))
 
 # The tags of `key.rs`, from 1. Python can compare two keys with the same tag.
 _NAMES = (
     *("None", "number", "str", "bytes", "tuple", "list", "date", "naive datetime", "aware datetime"),
-    *("naive time", "aware time", "timedelta", "uuid", "class", "frozenset", "opaque"),
+    *("naive time", "aware time", "timedelta", "uuid", "dataclass", "frozenset", "opaque"),
 )
 _NUMBER = 2
 _DATE, _NAIVE_DATETIME, _AWARE_DATETIME, _NAIVE_TIME, _AWARE_TIME, _TIMEDELTA, _UUID, _CLASS = range(7, 15)
@@ -48,6 +48,35 @@ def name(tag: int) -> str:
     return _NAMES[tag - 1]
 
 
+def label(kind: type) -> bytes:
+    """What tells a class from others, in every process."""
+    return f"{kind.__module__}.{kind.__qualname__}".encode()
+
+
+def shortcut(kind: type) -> str:
+    """The name of the type, if `shortcut.rs` can read its keys."""
+    known = (int, decimal.Decimal, datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
+    return kind.__name__ if kind in known else ""
+
+
+def compared_fields(kind: type, for_grouping: bool) -> list[str] | None:
+    """The fields of a dataclass whose comparisons are those that `dataclass` wrote."""
+    if not dataclasses.is_dataclass(kind):
+        return None
+    methods = _comparisons(for_grouping)
+    owner: Any
+    owner, *others = {next(base for base in kind.__mro__ if it in vars(base)) for it in methods}
+    # `dataclass` compiles its methods inside a function of this name.
+    codes = [getattr(getattr(kind, it), "__code__", None) for it in methods]
+    if others or not all(it and it.co_qualname.startswith("__create_fn__.") for it in codes):
+        return None
+    return [sys.intern(field.name) for field in dataclasses.fields(owner) if field.compare]
+
+
+def _comparisons(for_grouping: bool) -> list[str]:
+    return ["__eq__"] if for_grouping else ["__eq__", "__lt__", "__gt__"]
+
+
 def simplifier(kind: type, for_grouping: bool) -> Callable[[Any], Any]:
     """A function from a key of this type to a Scalar, or to a simpler key that compares as it does.
 
@@ -56,11 +85,13 @@ def simplifier(kind: type, for_grouping: bool) -> Callable[[Any], Any]:
     """
     if (numpy := sys.modules.get("numpy")) and issubclass(kind, numpy.generic):
         return _numpy_time if issubclass(kind, numpy.datetime64 | numpy.timedelta64) else operator.methodcaller("item")
+    if kind is Scalar:
+        return lambda key: key
     if kind is int:
         return lambda key: _exact(key, 1)
     if kind.__module__.startswith("pandas") and issubclass(kind, datetime.datetime | datetime.timedelta):
         return _pandas_time
-    methods = ["__eq__"] if for_grouping else ["__eq__", "__lt__", "__gt__"]
+    methods = _comparisons(for_grouping)
     for base, simplify in _BY_BASE.items():
         if issubclass(kind, base) and all(getattr(kind, it) is getattr(base, it) for it in methods):
             return simplify
@@ -69,18 +100,13 @@ def simplifier(kind: type, for_grouping: bool) -> Callable[[Any], Any]:
 
 def _unordered(kind: Any) -> Callable[[Any], Any]:
     """A simplifier that keeps only equality. Common types get an order that is the same in every run."""
-    label = Scalar((_CLASS, 0, f"{kind.__module__}.{kind.__qualname__}".encode()))
     if issubclass(kind, enum.Enum) and kind.__eq__ is object.__eq__:
-        return lambda key: (label, key.value if isinstance(key, enum.Flag) else key.name)
+        of_class = Scalar((_CLASS, 0, label(kind)))
+        return lambda key: (of_class, key.value if isinstance(key, enum.Flag) else key.name)
     if kind.__eq__ is frozenset.__eq__:
         return frozenset
     if kind.__eq__ is pathlib.PurePath.__eq__ and issubclass(kind, pathlib.PurePosixPath):
         return lambda key: (Scalar((_CLASS, 0, b"")), *key.parts)
-    # The `__eq__` that `dataclass` writes is compiled from a string.
-    if dataclasses.is_dataclass(kind) and _source_of(kind.__eq__) == "<string>":
-        owner: Any = next(it for it in kind.__mro__ if "__eq__" in vars(it))  # type: ignore[union-attr]
-        names = [field.name for field in dataclasses.fields(owner) if field.compare]
-        return lambda key: (label, *[getattr(key, it) for it in names])
     if kind.__eq__ is object.__eq__:
         # The hash is an address, which may differ between mappers' processes. A class or function pickles as its name.
         return lambda key: Scalar((_OPAQUE, 0, pickle.dumps(key)))
@@ -89,16 +115,12 @@ def _unordered(kind: Any) -> Callable[[Any], Any]:
     return _hashed
 
 
-def _source_of(function: object) -> str | None:
-    return getattr(getattr(function, "__code__", None), "co_filename", None)
-
-
 def _hashed(key: object) -> Scalar:
     return Scalar((_OPAQUE, 0, hash(key).to_bytes(8, signed=True)))
 
 
 def _exact(numerator: int, denominator: int) -> Scalar:
-    """The greatest float that is not above the fraction, and a continued fraction if the two differ."""
+    """The greatest float that is not above the fraction, and the fraction's digits if the two differ."""
     try:
         floor = numerator / denominator
         top, bottom = floor.as_integer_ratio()
@@ -109,18 +131,30 @@ def _exact(numerator: int, denominator: int) -> Scalar:
         return Scalar((_NUMBER, floor, b""))
     if excess > 0:
         floor = math.nextafter(floor, -math.inf)
-    # A continued fraction rises with its even terms and falls with its odd ones, and ends as if in infinity.
+    scaled, rest = divmod(abs(numerator) * 10**_PLACES, denominator)
+    # Unlike `str`, a Decimal spells an int of any length.
+    digits = str(decimal.Decimal(scaled)).lstrip("0").encode()
+    # Both of these signs sort before any digit.
+    ending = b"#" + _continued_fraction(rest, denominator) if rest else b"!"
+    tail = _length(len(digits)) + digits.rstrip(b"0") + ending
+    return Scalar((_NUMBER, floor, tail.translate(_INVERTED) if numerator < 0 else tail))
+
+
+def _continued_fraction(numerator: int, denominator: int) -> bytes:
+    """It rises with its even terms and falls with its odd ones, and ends as if in infinity."""
     terms, falls = [], False
-    numerator *= _SCALE
     while denominator:
         term, rest = divmod(numerator, denominator)
         size = term.bit_length() // 8 + 1
-        # The size comes first, in bytes that `key.rs` need not escape.
-        data = (0x80808080 + (-size if term < 0 else size)).to_bytes(4) + term.to_bytes(size, signed=True)
+        data = _length(size) + term.to_bytes(size)
         terms.append(data.translate(_INVERTED) if falls else data)
         numerator, denominator, falls = denominator, rest, not falls
-    terms.append(b"\0" if falls else b"\xff")
-    return Scalar((_NUMBER, floor, b"".join(terms)))
+    return b"".join(terms) + (b"\0" if falls else b"\xff")
+
+
+def _length(count: int) -> bytes:
+    """A count in bytes that `key.rs` seldom has to escape."""
+    return (0x80808080 + count).to_bytes(4)
 
 
 def _decimal(key: decimal.Decimal) -> Scalar | float:
@@ -132,17 +166,21 @@ def _decimal(key: decimal.Decimal) -> Scalar | float:
 
 
 def _span(tag: int, span: datetime.timedelta, nanoseconds: int = 0) -> Scalar:
-    return Scalar((tag, span.days * 86400 + span.seconds, (span.microseconds * 1000 + nanoseconds).to_bytes(4)))
+    return _seconds(tag, span.days * 86400 + span.seconds, span.microseconds * 1000 + nanoseconds)
+
+
+def _seconds(tag: int, seconds: int, nanoseconds: int) -> Scalar:
+    return Scalar((tag, seconds, nanoseconds.to_bytes(4) if nanoseconds else b""))
 
 
 def _datetime(key: datetime.datetime, nanoseconds: int = 0) -> Scalar:
     if key.tzinfo is None or key.utcoffset() is None:
-        return _span(_NAIVE_DATETIME, key - _EPOCH, nanoseconds)
-    return _span(_AWARE_DATETIME, key - _UTC_EPOCH, nanoseconds)
+        return _span(_NAIVE_DATETIME, key - EPOCH, nanoseconds)
+    return _span(_AWARE_DATETIME, key - UTC_EPOCH, nanoseconds)
 
 
 def _time_of_day(key: datetime.time) -> Scalar:
-    offset, span = key.utcoffset(), datetime.datetime.combine(_EPOCH, key, None) - _EPOCH
+    offset, span = key.utcoffset(), datetime.datetime.combine(EPOCH, key, None) - EPOCH
     return _span(_NAIVE_TIME, span) if offset is None else _span(_AWARE_TIME, span - offset)
 
 
@@ -159,7 +197,7 @@ def _numpy_time(key: Any) -> Scalar:
         raise ValueError("a key cannot hold NaT, which has no place in any order")
     seconds = key.astype(f"{key.dtype.kind}8[s]")
     tag, rest = _TIMEDELTA if key.dtype.kind == "m" else _NAIVE_DATETIME, (key - seconds).astype("m8[ns]")
-    return Scalar((tag, int(seconds.astype("i8")), int(rest.astype("i8")).to_bytes(4)))
+    return _seconds(tag, int(seconds.astype("i8")), int(rest.astype("i8")))
 
 
 #: These serve subclasses too, if they compare as their base does.

@@ -3,6 +3,7 @@
 //! ```text
 //! scalar     tag, payload, END     0 and 1 in the payload are written 1 1 and 1 2
 //! sequence   tag, items, END
+//! dataclass  a scalar for the class, and a tuple of the fields
 //! ```
 //!
 //! No key is the start of another, so inverting the bytes reverses the order.
@@ -10,23 +11,27 @@
 //! A key is *opaque* if it holds an object whose comparisons only Python can make. Equal opaque keys
 //! have equal bytes, but unequal ones may too, and their order means nothing.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{
-    PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PyString, PyTuple,
+    PyBool, PyBytes, PyFloat, PyFrozenSet, PyInt, PyList, PyString, PyTuple, PyType,
 };
 
 use crate::batches::check_limits;
+use crate::shortcut::{NUMBER, Shortcut};
 use crate::text;
 
 // `_keys.py` has the tags in between.
 const END: u8 = 0;
 const NONE: u8 = 1;
-const NUMBER: u8 = 2;
 const STR: u8 = 3;
 const BYTES: u8 = 4;
 const TUPLE: u8 = 5;
 const LIST: u8 = 6;
+const CLASS: u8 = 14;
 const FROZENSET: u8 = 15;
 const OPAQUE: u8 = 16;
 
@@ -44,9 +49,18 @@ pub enum Purpose {
 
 pub struct KeyEncoder<'py> {
     purpose: Purpose,
-    /// For each type met that is not built in, the function of `_keys.py` that simplifies its keys.
-    simplifiers: Bound<'py, PyDict>,
+    /// Each type met that is not built in, by its address. Holding the type keeps the address its own.
+    kinds: BTreeMap<usize, (Bound<'py, PyType>, Rc<Kind<'py>>)>,
+    tail: Vec<u8>,
     has_met_opaque: bool,
+}
+
+/// How the keys of a type that is not built in are encoded.
+enum Kind<'py> {
+    /// By a function of `_keys.py`, unless there is a shortcut.
+    Simplified(Bound<'py, PyAny>, Option<Shortcut<'py>>),
+    /// A dataclass, with what tells it from other classes and the fields that it compares.
+    Fields(Vec<u8>, Vec<Bound<'py, PyString>>),
 }
 
 /// Whether an encoded key is opaque. Its last byte is then `OPAQUE`, where others have `END`.
@@ -55,8 +69,8 @@ pub fn is_opaque(key: &[u8]) -> bool {
 }
 
 impl<'py> KeyEncoder<'py> {
-    pub fn new(py: Python<'py>, purpose: Purpose) -> Self {
-        Self { purpose, simplifiers: PyDict::new(py), has_met_opaque: false }
+    pub fn new(purpose: Purpose) -> Self {
+        Self { purpose, kinds: BTreeMap::new(), tail: Vec::new(), has_met_opaque: false }
     }
 
     /// Puts the bytes of `key` in place of those in `out`.
@@ -72,7 +86,23 @@ impl<'py> KeyEncoder<'py> {
         if self.built_in(key, depth, out)? {
             return Ok(());
         }
-        let simple = self.simplifier(key)?.call1((key,))?;
+        let simple = match &*self.kind(key)? {
+            Kind::Fields(label, names) => {
+                scalar(CLASS, label, out)?;
+                out.push(TUPLE);
+                names.iter().try_for_each(|it| self.nested(&key.getattr(it)?, depth + 1, out))?;
+                out.push(END);
+                return Ok(());
+            }
+            Kind::Simplified(simplifier, shortcut) => {
+                if let Some(shortcut) = shortcut
+                    && let Some((tag, number)) = shortcut.read(key, &mut self.tail)?
+                {
+                    return numeric(tag, number, &self.tail, out);
+                }
+                simplifier.call1((key,))?
+            }
+        };
         // The only subclass of tuple that a simplifier gives is `Scalar`.
         if simple.is_exact_instance_of::<PyTuple>() || !simple.is_instance_of::<PyTuple>() {
             return self.nested(&simple, depth + 1, out);
@@ -82,14 +112,26 @@ impl<'py> KeyEncoder<'py> {
         numeric(tag, number, tail.as_bytes(), out)
     }
 
-    fn simplifier(&self, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let kind = key.get_type();
-        if let Some(known) = self.simplifiers.get_item(&kind)? {
-            return Ok(known);
+    fn kind(&mut self, key: &Bound<'py, PyAny>) -> PyResult<Rc<Kind<'py>>> {
+        let address = key.get_type_ptr().addr();
+        if let Some((_, known)) = self.kinds.get(&address) {
+            return Ok(known.clone());
         }
-        let question = (&kind, self.purpose == Purpose::Grouping);
-        let found = key.py().import("extsort_mr._keys")?.call_method1("simplifier", question)?;
-        self.simplifiers.set_item(kind, &found).map(|()| found)
+        let (class, keys) = (key.get_type(), key.py().import("extsort_mr._keys")?);
+        let question = (&class, self.purpose == Purpose::Grouping);
+        let kind = Rc::new(match keys.call_method1("compared_fields", &question)?.extract()? {
+            // Mappers' processes must agree on a label. A sort has one encoder, so a short number will do.
+            Some(names) if self.purpose == Purpose::Sorting => {
+                Kind::Fields(self.kinds.len().to_string().into(), names)
+            }
+            Some(names) => Kind::Fields(keys.call_method1("label", (&class,))?.extract()?, names),
+            None => {
+                let simplifier = keys.call_method1("simplifier", &question)?;
+                Kind::Simplified(simplifier, Shortcut::of(&class, &keys)?)
+            }
+        });
+        self.kinds.insert(address, (class, kind.clone()));
+        Ok(kind)
     }
 
     /// Encodes the key if it is of a type that needs no help from Python.
@@ -215,7 +257,11 @@ pub fn invert(key: &mut [u8]) {
 pub fn check_comparable(py: Python<'_>, a: &[u8], b: &[u8]) -> PyResult<()> {
     let (first, second) = match (a.first(), a.iter().zip(b).position(|(a, b)| a != b)) {
         (Some(&NONE), None) => (NONE, NONE),
-        (_, Some(at)) if a[at] != END && b[at] != END && is_tag(a, at) => (a[at], b[at]),
+        (_, Some(at)) => match item_start(a, at) {
+            start if start < at && a[start] == CLASS => (CLASS, CLASS),
+            start if start == at && a[at] != END && b[at] != END => (a[at], b[at]),
+            _ => return Ok(()),
+        },
         _ => return Ok(()),
     };
     let name = |tag: u8| py.import("extsort_mr._keys")?.call_method1("name", (tag,));
@@ -223,14 +269,15 @@ pub fn check_comparable(py: Python<'_>, a: &[u8], b: &[u8]) -> PyResult<()> {
     Err(PyTypeError::new_err(format!("'<' not supported between {first} and {second} in keys")))
 }
 
-/// Whether an item starts, or a sequence ends, at `at`.
-fn is_tag(key: &[u8], at: usize) -> bool {
-    let mut next = 0;
-    while next < at {
+/// Where the scalar, or the tag or end of a sequence, starts that has the byte `at`.
+fn item_start(key: &[u8], at: usize) -> usize {
+    let (mut start, mut next) = (0, 0);
+    while next <= at {
+        start = next;
         next += match key[next] {
             END | TUPLE | LIST => 1,
-            _ => memchr::memchr(END, &key[next..]).map_or(key.len(), |length| length + 1),
+            _ => memchr::memchr(END, &key[next..at]).map_or(key.len(), |length| length + 1),
         };
     }
-    next == at
+    start
 }

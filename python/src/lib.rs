@@ -4,11 +4,14 @@
 //! other work is done by the command, in a child process. `_native.pyi` has the signatures.
 
 mod batches;
+mod decimal;
 mod error;
+mod instance;
 mod json;
 mod key;
 mod pairs;
 mod search;
+mod shortcut;
 mod snapshot;
 mod sorter;
 mod table;

@@ -39,7 +39,7 @@ pub fn sort_pairs<'py>(
     sink: Bound<'py, PyAny>,
 ) -> PyResult<Option<(Bound<'py, PyAny>, Bound<'py, PyAny>)>> {
     let py = items.py();
-    let (mut keys, mut values) = (KeyEncoder::new(py, Purpose::Sorting), ValueCodec::new(py)?);
+    let (mut keys, mut values) = (KeyEncoder::new(Purpose::Sorting), ValueCodec::new(py)?);
     let (mut key_bytes, mut value_bytes, mut previous) = (Vec::new(), Vec::new(), Vec::new());
     let mut batches = Batches::new(sink);
     for item in items {
@@ -75,7 +75,7 @@ pub fn map_pairs<'py>(
     sink: Bound<'py, PyAny>,
 ) -> PyResult<()> {
     let py = records.py();
-    let mut keys = KeyEncoder::new(py, Purpose::Grouping);
+    let mut keys = KeyEncoder::new(Purpose::Grouping);
     let mut out = MapOutput {
         values: ValueCodec::new(py)?,
         key: Vec::new(),

@@ -3,12 +3,15 @@
 //! A call of `pickle` costs a microsecond or more, even for a small object. So the commonest shapes are
 //! written directly: scalars, tuples, and small dicts, lists and dataclasses of scalars.
 
+use std::rc::Rc;
+
 use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::batches::check_limits;
+use crate::instance::Attributes;
 use crate::{key, text};
 
 // An object is one of these tags, a number, and what the number counts.
@@ -25,28 +28,32 @@ const LIST: u8 = 7;
 const DICT: u8 = 8;
 /// A class, and the arguments that make the object.
 const CALL: u8 = 9;
-/// A class, and the object's `__dict__`.
+/// The description of a dataclass's `Attributes`, and their values.
 const INSTANCE: u8 = 10;
 const PICKLE: u8 = 11;
 /// The pickle of a class or a time zone, which many objects have in common.
 const SHARED: u8 = 12;
+/// One of the `STANDARD` classes of `_shapes.py`.
+const STANDARD: u8 = 13;
 
 /// Deeper tuples and longer containers are pickled, which writes a repeated member only once.
 const DIRECT_DEPTH: usize = 2;
 const DIRECT_LENGTH: usize = 32;
 
 /// How many classes and time zones are remembered.
-const MOST_SHARED: usize = 16;
+const MOST_SHARED: usize = 32;
 
 /// How the objects of a type are written. `_shapes.py` decides, and has the same numbers.
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
     Pickled,
-    /// A scalar that `__reduce_ex__` gives as its class and arguments, such as a time or a Decimal.
-    Reduced,
     Shared,
+    /// A `datetime.timezone`. Parsing makes a new one for each time, though few differ.
+    FixedOffset,
     NamedTuple,
     Instance,
+    /// A time or a Decimal, with its class's place in `STANDARD`.
+    Standard(u64),
 }
 
 pub struct ValueCodec<'py> {
@@ -56,13 +63,21 @@ pub struct ValueCodec<'py> {
     shapes: Bound<'py, PyDict>,
     /// Classes and time zones, with their pickles.
     shared: Vec<(Bound<'py, PyAny>, Bound<'py, PyBytes>)>,
+    /// The first `datetime.timezone` that was met with each offset and name.
+    zones: Bound<'py, PyDict>,
+    /// Those of the dataclasses that were met.
+    attributes: Vec<Rc<Attributes<'py>>>,
+    /// `STANDARD`, once it is needed. Importing its classes is slow.
+    standard: Option<Bound<'py, PyTuple>>,
 }
 
 impl<'py> ValueCodec<'py> {
     pub fn new(py: Python<'py>) -> PyResult<Self> {
         let pickle = py.import("pickle")?;
         let (dumps, loads) = (pickle.getattr("dumps")?, pickle.getattr("loads")?);
-        Ok(Self { dumps, loads, shapes: PyDict::new(py), shared: Vec::new() })
+        let (shapes, zones) = (PyDict::new(py), PyDict::new(py));
+        let (shared, attributes) = (Vec::new(), Vec::new());
+        Ok(Self { dumps, loads, shapes, shared, zones, attributes, standard: None })
     }
 
     pub fn py(&self) -> Python<'py> {
@@ -123,15 +138,34 @@ impl<'py> ValueCodec<'py> {
             Ok(list.len() <= DIRECT_LENGTH && self.scalars(list.to_tuple(), out)?)
         } else {
             match self.shape(value)? {
-                Shape::NamedTuple => self.call(value, value.cast()?, out),
-                Shape::Instance => {
-                    put(INSTANCE, 0, out);
+                Shape::NamedTuple => {
+                    let fields = value.cast::<PyTuple>()?;
+                    put(CALL, fields.len() as u64, out);
                     self.put_shared(&value.get_type(), out)?;
-                    self.flat(&value.getattr(intern!(self.py(), "__dict__"))?, out)
+                    self.scalars(fields, out)
                 }
+                Shape::Instance => self.instance(value, out),
                 _ => Ok(false),
             }
         }
+    }
+
+    fn instance(&mut self, value: &Bound<'py, PyAny>, out: &mut Vec<u8>) -> PyResult<bool> {
+        let attributes = match self.attributes.iter().find(|it| it.are_for(value)) {
+            Some(known) => known.clone(),
+            None if self.attributes.len() == MOST_SHARED => return Ok(false),
+            None => match Attributes::of(value)? {
+                Some(found) => self.attributes.push_mut(Rc::new(found)).clone(),
+                None => {
+                    // From now on, the type has the first shape, which is `Pickled`.
+                    return self.shapes.set_item(value.get_type(), 0).map(|()| false);
+                }
+            },
+        };
+        let Some(values) = attributes.values(value)? else { return Ok(false) };
+        put(INSTANCE, 0, out);
+        self.put_shared(&attributes.description, out)?;
+        self.scalars(values, out)
     }
 
     fn scalars(
@@ -161,9 +195,19 @@ impl<'py> ValueCodec<'py> {
         } else {
             match self.shape(value)? {
                 Shape::Shared => self.put_shared(value, out)?,
-                Shape::Reduced => {
-                    let reduced = value.call_method1(intern!(self.py(), "__reduce_ex__"), (5,))?;
-                    return self.call(value, reduced.get_item(1)?.cast()?, out);
+                Shape::FixedOffset => self.put_zone(value, out)?,
+                Shape::Standard(class) => {
+                    let py = self.py();
+                    // Only protocols from 4 on keep the `fold` of the first two classes.
+                    let reduced = match class {
+                        0 | 1 => value.call_method1(intern!(py, "__reduce_ex__"), (5,))?,
+                        _ => value.call_method0(intern!(py, "__reduce__"))?,
+                    };
+                    let arguments =
+                        reduced.cast::<PyTuple>()?.get_item(1)?.cast_into::<PyTuple>()?;
+                    put(CALL, arguments.len() as u64, out);
+                    put(STANDARD, class, out);
+                    return self.scalars(arguments, out);
                 }
                 _ => return Ok(false),
             }
@@ -171,15 +215,17 @@ impl<'py> ValueCodec<'py> {
         Ok(true)
     }
 
-    fn call(
-        &mut self,
-        value: &Bound<'py, PyAny>,
-        arguments: &Bound<'py, PyTuple>,
-        out: &mut Vec<u8>,
-    ) -> PyResult<bool> {
-        put(CALL, arguments.len() as u64, out);
-        self.put_shared(&value.get_type(), out)?;
-        self.scalars(arguments, out)
+    fn put_zone(&mut self, zone: &Bound<'py, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
+        if self.shared.iter().any(|(known, _)| known.is(zone)) {
+            return self.put_shared(zone, out);
+        }
+        // Zones that differ only in their names are equal, so they cannot be the keys themselves.
+        let arguments = zone.call_method0(intern!(self.py(), "__getinitargs__"))?;
+        let first = self.zones.get_item(&arguments)?;
+        if first.is_none() && self.zones.len() < MOST_SHARED {
+            self.zones.set_item(arguments, zone)?;
+        }
+        self.put_shared(first.as_ref().unwrap_or(zone), out)
     }
 
     fn shape(&self, value: &Bound<'py, PyAny>) -> PyResult<Shape> {
@@ -192,7 +238,12 @@ impl<'py> ValueCodec<'py> {
                 self.shapes.set_item(kind, &found).map(|()| found)?
             }
         };
-        Ok([Pickled, Reduced, Shared, NamedTuple, Instance][number.extract::<usize>()?])
+        let (simple, number) =
+            ([Pickled, Shared, FixedOffset, NamedTuple, Instance], number.extract()?);
+        Ok(simple
+            .get::<usize>(number)
+            .copied()
+            .unwrap_or_else(|| Standard((number - simple.len()) as u64)))
     }
 
     fn pickle(&self, value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
@@ -248,17 +299,28 @@ impl<'py> ValueCodec<'py> {
                 class.call1(PyTuple::new(py, self.decode_many(number, bytes)?)?)?
             }
             INSTANCE => {
-                let (class, state) = (self.decode(bytes, key)?, self.decode(bytes, key)?);
-                let instance = class.call_method1(intern!(py, "__new__"), (&class,))?;
-                instance
-                    .getattr(intern!(py, "__dict__"))?
-                    .cast::<PyDict>()?
-                    .update(state.cast()?)?;
-                instance
+                let description = self.decode(bytes, key)?;
+                self.described(description)?.build(|| self.decode(bytes, key))?
             }
+            STANDARD => match &self.standard {
+                Some(classes) => classes,
+                None => {
+                    let classes = py.import("extsort_mr._shapes")?.getattr("STANDARD")?;
+                    self.standard.insert(classes.cast_into()?)
+                }
+            }
+            .get_item(number as usize)?,
             SHARED => self.load_shared(take(bytes, number)?)?,
             _ => self.loads.call1((PyBytes::new(py, take(bytes, number)?),))?,
         })
+    }
+
+    fn described(&mut self, description: Bound<'py, PyAny>) -> PyResult<Rc<Attributes<'py>>> {
+        if let Some(known) = self.attributes.iter().find(|it| it.description.is(&description)) {
+            return Ok(known.clone());
+        }
+        self.attributes.truncate(MOST_SHARED - 1);
+        Ok(self.attributes.push_mut(Rc::new(Attributes::new(description)?)).clone())
     }
 
     /// Decodes the members of a container, none of which is `THE_KEY`.
