@@ -19,21 +19,23 @@ from ._native import VERSION as _VERSION
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._hit import Hit, Match
-    from ._index import Changes, Index
+    from ._index import Index
     from ._map_reduce import map_reduce
     from ._records import convert, dedup, shuffle, sort
     from ._results import Results
     from ._sorting import sorted
     from ._terms import cooccur, count
+    from ._writer import Changes, Writer
 
 _MODULES = {
     "_hit": ["Hit", "Match"],
-    "_index": ["Changes", "Index"],
+    "_index": ["Index"],
     "_map_reduce": ["map_reduce"],
     "_records": ["convert", "dedup", "shuffle", "sort"],
     "_results": ["Results"],
     "_sorting": ["sorted"],
     "_terms": ["cooccur", "count"],
+    "_writer": ["Changes", "Writer"],
 }
 
 __version__ = _VERSION
@@ -43,6 +45,7 @@ __all__ = [
     "Index",
     "Match",
     "Results",
+    "Writer",
     "convert",
     "cooccur",
     "count",

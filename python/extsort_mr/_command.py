@@ -7,7 +7,6 @@ child it holds as it does in a shell, a crash cannot take the interpreter along,
 import contextlib
 import json
 import os
-import re
 import select
 import socket
 import subprocess
@@ -201,14 +200,9 @@ class Command:
 
     def _about_items(self, message: str) -> str:
         """Speaks of the user's objects, where a message speaks of standard input or a scratch file."""
-
-        def place(found: re.Match[str]) -> str:
-            name, line, row = self._names.get(found[1]), found[2], found[3]
-            if name is None:
-                return found[0]
-            return f"item {int(line) - 1} of {name}" if line else f"row {int(row) - 1} of {name}" if row else name
-
-        return re.sub(r"(standard input|/dev/fd/\d+)(?::(\d+)|, row (\d+))?", place, message)
+        for stream, name in self._names.items():
+            message = _errors.about_objects(message, stream, name)
+        return message
 
 
 def run(
@@ -216,11 +210,11 @@ def run(
     operands: Sequence[str],
     options: Mapping[str, Any],
     stdin: IO[bytes] | None = None,
-    stdout: IO[bytes] | None = None,
+    directory: str | None = None,
 ) -> dict[str, Any]:
     """Runs a command to its end, and gives the figures of `--stats`."""
     progress = Progress(name[-1], cast(_options.Sorting, options))
-    with Command(name, operands, options, progress, None, stdin, stdout) as command:
+    with Command(name, operands, options, progress, directory, stdin) as command:
         return command.wait()
 
 

@@ -14,14 +14,24 @@ _FLAG = re.compile(
 )
 
 
+def about_objects(message: str, stream: str, name: str) -> str:
+    """Speaks of the user's objects as `name`, where a message speaks of the `stream` that they crossed in."""
+
+    def place(found: re.Match[str]) -> str:
+        unit, number = ("item", found[1]) if found[1] else ("row", found[2])
+        return f"{unit} {int(number) - 1} of {name}" if number else name
+
+    return re.sub(stream + r"\b(?::(\d+)|, row (\d+))?", place, message)
+
+
 def reword(message: str) -> str:
-    """Puts keywords in place of flags."""
+    """Puts keywords in place of flags, and the source in place of its scratch file."""
 
     def keyword(found: re.Match[str]) -> str:
         name = KEYWORDS.get(found[1])
         return found[0] if name is None else f'{name}="{found[2]}"' if found[2] else name
 
-    return _FLAG.sub(keyword, message)
+    return _FLAG.sub(keyword, about_objects(message, r"/dev/fd/\d+", "the source"))
 
 
 def exception(kind: str, code: int | None, message: str, cap_scale: int = 1) -> Exception:

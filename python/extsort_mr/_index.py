@@ -1,34 +1,24 @@
 """A full-text index in one file."""
 
-import json
+import contextlib
 import operator
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, Self, Unpack
 
 from . import _native, _options, _typed
 from ._changing import changing
-from ._command import run, run_on
+from ._errors import warn
 from ._filters import Filter, conditions, query_text
 from ._hit import Hit
-from ._ids import Id, each_id, id_bytes
+from ._ids import Id, id_bytes
 from ._options import Size, StrPath
-from ._scratch import scratch_file
 from ._sources import Layout, Source, is_frame
+from ._writer import Changes, Writer
 
 _K1, _B = 0.9, 0.4
-
-
-class Changes(NamedTuple):
-    """What `Index.add` did, in documents."""
-
-    added: int
-    #: Old ones that gave way to new ones.
-    replaced: int
-    #: Old ones that `sync` found in no input.
-    deleted: int = 0
 
 
 class Index:
@@ -52,6 +42,8 @@ class Index:
         `analyzer` is `"words"` unless it is set to `"english"`, another language, `"cjk"` or `"whitespace"`.
         Items without an id are numbered from `"0"`.
         """
+        from ._command import run_on
+
         _options.check("build", options, _options.Build)
         # The source may change the working directory.
         path = Path(path).absolute()
@@ -66,7 +58,7 @@ class Index:
         path = Path(path).absolute()
         paths = [os.fsdecode(it.path if isinstance(it, Index) else it) for it in _options.listed(indexes)]
         with changing(path):
-            run(["merge"], paths, {**options, "output": path})
+            _run("merge", paths, {**options, "output": path})
         return cls(path)
 
     def search(
@@ -138,11 +130,13 @@ class Index:
         `sync`, the index becomes equal to a build from `source`, and only new and changed files are read.
         """
         _options.check("add", options, _options.Corpus)
-        layout = Layout.of(self.info() | {name: value for name, value in options.items() if value}, is_for_index=True)
-        with changing(self._path):
-            stats = run_on(source, "add", {**options, "sync": sync}, before=[str(self._path)], layout=layout)
-        self._reopen()
-        return _changes(stats)
+        job: dict[str, Any] = dict(options)
+        reading = {name: job.pop(name) for name in options if name in _options.Reading.__annotations__}
+        with self.writer(**job) as writer:
+            writer.add(source, sync=sync, **reading)
+        if not writer.changes.added and not (sync and len(self)):
+            warn("the source has no documents")
+        return writer.changes
 
     def delete(
         self,
@@ -153,31 +147,38 @@ class Index:
     ) -> int:
         """Removes the documents with one of `ids`, and those that match the filter `where`. Gives their number."""
         _options.check("delete", options, _options.Resources)
-        self._current()
-        wanted = conditions(where)
-        if not wanted and (ids is None or where is not None):
-            raise ValueError('delete() needs ids, or a condition in where; where="*:*" is every document')
-        with changing(self._path), scratch_file(options) as request:
-            request.write(json.dumps(wanted).encode() + b"\n")
-            for data in () if ids is None else each_id(ids):
-                request.write(len(data).to_bytes(4, "little") + data)
-            request.seek(0)
-            stats = run(["binding", "delete"], [str(self._path)], options, request)
+        with self.writer(**options) as writer:
+            writer.delete(ids, where=where)
+        return writer.changes.deleted
+
+    @contextlib.contextmanager
+    def writer(self, **options: Unpack[_options.Job]) -> Iterator[Writer]:
+        """For `with`: any number of additions and deletions, which become one atomic and durable commit at its end.
+
+        After an exception there is no commit. Until the commit, searches see none of the changes.
+        """
+        _options.check("writer", options, _options.Job)
+        writer = Writer(self.info(), options)
+        try:
+            with changing(self._path):
+                yield writer
+                writer._commit(self._path)
+        finally:
+            writer._close()
         self._reopen()
-        return _changes(stats).deleted
 
     def merge(self, **options: Unpack[_options.Job]) -> None:
         """Rewrites the index as one segment, without the deleted documents."""
         _options.check("merge", options, _options.Job)
         self._current()
         with changing(self._path):
-            run(["merge"], [str(self._path)], options)
+            _run("merge", [str(self._path)], options)
         self._reopen()
 
     def verify(self) -> None:
         """Reads the whole index, and raises ValueError at the first damage."""
         self._current()
-        run(["verify"], [str(self._path)], {})
+        _run("verify", [str(self._path)], {})
 
     def info(self) -> dict[str, Any]:
         """The counts of `documents`, `deleted` ones, `segments` and `bytes`, and the keywords of its build."""
@@ -237,8 +238,11 @@ class Index:
         return _native.Search(self._current(), bool(syntax), filters, weighted, bm25, _options.cap(mem))
 
 
-def _changes(stats: Mapping[str, Any]) -> Changes:
-    return Changes(*(stats["counters"].get(f"{name}_documents", 0) for name in Changes._fields))
+def _run(command: str, operands: list[str], options: Mapping[str, Any]) -> None:
+    # Importing `subprocess` is slow, and a program that only searches never needs it.
+    from ._command import run
+
+    run([command], operands, options)
 
 
 def _hits(answer: _native.Answer, found: list[tuple[int, str, float]]) -> list[Hit]:

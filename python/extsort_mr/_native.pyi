@@ -8,6 +8,7 @@ __all__ = [
     "Search",
     "Snapshot",
     "Sorter",
+    "change",
     "json_lines",
     "map_pairs",
     "parse_cap",
@@ -20,6 +21,9 @@ _Top: TypeAlias = tuple[Answer, list[tuple[int, str, float]]]
 VERSION: str
 
 def parse_cap(text: str | None) -> int: ...
+def change(
+    path: str | PathLike[str], steps: bytes, mem: int, tmp: list[str], warn: Callable[[str], object]
+) -> tuple[int, int, int]: ...
 def json_lines(
     items: Iterable[Any],
     id_field: str,

@@ -45,9 +45,13 @@ class MapReduce(Resources, Files, total=False):
     pass
 
 
-class Corpus(Job, Files, total=False):
+class Reading(Files, total=False):
     id_field: str | None
     text_fields: Names | None
+
+
+class Corpus(Job, Reading, total=False):
+    pass
 
 
 class Analysis(Corpus, total=False):

@@ -1,7 +1,6 @@
 """Scratch files. They have no names, so nothing is left of them however the process ends."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
@@ -10,6 +9,9 @@ from . import _options
 
 def scratch_file(options: Mapping[str, Any], number: int = 0) -> IO[bytes]:
     """A file in `tmp`. If that is several directories, consecutive numbers take them in turn."""
+    # It takes longer to import than this package, and a search never needs it.
+    import tempfile
+
     folders = _options.scratch({"tmp": options.get("tmp")})
     return tempfile.TemporaryFile(dir=folders[number % len(folders)])
 

@@ -119,14 +119,14 @@ impl<'py> KeyEncoder<'py> {
         }
         let (class, keys) = (key.get_type(), key.py().import("extsort_mr._keys")?);
         let question = (&class, self.purpose == Purpose::Grouping);
-        let kind = Rc::new(match keys.call_method1("compared_fields", &question)?.extract()? {
+        let kind = Rc::new(match keys.call_method1("compared_fields", question)?.extract()? {
             // Mappers' processes must agree on a label. A sort has one encoder, so a short number will do.
             Some(names) if self.purpose == Purpose::Sorting => {
                 Kind::Fields(self.kinds.len().to_string().into(), names)
             }
             Some(names) => Kind::Fields(keys.call_method1("label", (&class,))?.extract()?, names),
             None => {
-                let simplifier = keys.call_method1("simplifier", &question)?;
+                let simplifier = keys.call_method1("simplifier", question)?;
                 Kind::Simplified(simplifier, Shortcut::of(&class, &keys)?)
             }
         });

@@ -1,9 +1,10 @@
 //! `extsort_mr._native`: what the Python package cannot do as well in Python.
 //!
-//! It searches an index, drives the library's `Sorter`, and turns objects into bytes and back. All
-//! other work is done by the command, in a child process. `_native.pyi` has the signatures.
+//! It searches an index, makes small changes to one, drives the library's `Sorter`, and turns objects into
+//! bytes and back. All other work is done by the command, in a child process. `_native.pyi` has the signatures.
 
 mod batches;
+mod change;
 mod decimal;
 mod error;
 mod instance;
@@ -26,6 +27,8 @@ mod _native {
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::change::change;
     #[pymodule_export]
     use crate::json::json_lines;
     #[pymodule_export]

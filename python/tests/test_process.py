@@ -45,7 +45,7 @@ def is_running(pid):
 
 @pytest.mark.parametrize(
     ("call", "size"),
-    [(CALLS[call], 2000) for call in ("build", "sorted", "map_reduce")]
+    [(CALLS[call], 2000) for call in CALLS]
     + [("sum(1 for _ in mr.sorted(source, mem='16M'))", (1 << 20) - 100)]
     + [("sum(1 for _ in mr.sorted(source, key=collections.UserString, mem='16M'))", 4000)]
     + [("open('a.txt', 'w').writelines(it + chr(10) for it in source); " + MANY_MAPPERS, 900_000)],
@@ -56,6 +56,7 @@ def test_ten_times_mem_adds_at_most_mem(python, call, size):
         def kibibytes(name):
             return int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
         source = (f"{{n * 7919 % 100_003}} " + " " * {size} for n in range({168_000_000 // size}))
+        mr.Index.build("a.idx", ["owl"])
         before = kibibytes("VmRSS")
         {call}
         print(kibibytes("VmHWM") - before)
@@ -99,28 +100,30 @@ def test_a_killed_program_commits_nothing(python, old, call):
     """
     process = python(script)
     process.stdout.readline()
-    [child] = children(process)
+    running = [process.pid, *children(process)]
     process.kill()
-    while is_running(child):
+    while any(map(is_running, running)):
         time.sleep(0.02)
     assert len(mr.Index("a.idx")) == 1 and list(Path().iterdir()) == [Path("a.idx")]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_change_that_waits_for_the_lock_ends_with_its_caller(python, old, stop):
-    script = """
+@pytest.mark.parametrize(("ids", "processes"), [(1, 1), (200_000, 2)])
+def test_a_change_that_waits_for_the_lock_ends_with_its_caller(python, old, stop, ids, processes):
+    script = f"""
         import signal
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        mr.Index("a.idx").delete(0)
+        mr.Index("a.idx").delete(range({ids}))
     """
     with open("a.idx", "r+b") as writer:
         fcntl.flock(writer, fcntl.LOCK_EX)
         process = python(script, stderr=subprocess.PIPE)
         assert "waiting" in process.stderr.readline()
-        [child] = children(process)
+        running = [process.pid, *children(process)]
+        assert len(running) == processes
         process.send_signal(stop)
-        while is_running(child):
+        while any(map(is_running, running)):
             time.sleep(0.02)
     assert_unchanged(old)
 
@@ -164,6 +167,16 @@ def test_importing_the_package_imports_nothing_else(python):
     assert all(getattr(mr, name).__name__ == name and name in dir(mr) for name in mr.__all__)
 
 
+def test_searches_and_small_changes_import_nothing_slow(python, old):
+    script = """
+        import sys
+        before = set(sys.modules)
+        mr.Index("a.idx").add(["eel"]), mr.Index("a.idx").search("eel")
+        print(*{"subprocess", "socket", "tempfile", "dataclasses", "decimal"} & sys.modules.keys() - before, "none")
+    """
+    assert python(script).communicate()[0] == "none\n"
+
+
 def test_the_process_is_left_as_it_was(python):
     script = """
         import os, signal
@@ -178,6 +191,7 @@ def test_the_process_is_left_as_it_was(python):
         before = state()
         Path("a.txt").write_text("owl\\n")
         mr.Index.build("a.idx", ["owl"]).search_many(["owl"] * 9)
+        mr.Index("a.idx").add(["eel"])
         list(mr.sorted(range(9))), list(mr.count("a.txt"))
         list(mr.map_reduce("a.txt", lambda it: [(it, 1)], lambda *_: [1], threads=2))
         try:

@@ -174,10 +174,10 @@ def test_tables_are_sources(frame, table):
 
 def test_a_frame_without_a_parquet_file_is_read_by_rows(monkeypatch):
     frame = pandas.DataFrame({"id": ["a", "b"], "score": numpy.float32(0.7), "mixed": [1, "x"]}).set_index("id")
-    mr.sort(frame, "a.jsonl", by="id")
+    mr.convert(frame, "a.jsonl")
     assert lines("a.jsonl") == [{"id": "a", "score": 0.7, "mixed": 1}, {"id": "b", "score": 0.7, "mixed": "x"}]
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    mr.sort(frame[["score"]], "a.jsonl", by="id")
+    mr.convert(frame[["score"]], "a.jsonl")
     assert lines("a.jsonl") == [{"id": "a", "score": 0.7}, {"id": "b", "score": 0.7}]
 
 
@@ -199,6 +199,33 @@ def test_sqlite_rows():
     with pytest.raises(ValueError, match="one name"):
         index.add(database.execute("SELECT 1 AS id, 2 AS id"))
     database.close()
+
+
+def test_convert():
+    Path("a.csv").write_text('owl,25/03/2024,"1,5"\neel,01/04/2024,"10,25"\n')
+    types = {"2": "%d/%m/%Y", "3": "decimal-comma"}
+    mr.convert("a.csv", "a.jsonl", header=False, types=types, where="3:>2", select=["3", "2"])
+    assert [list(it.values()) for it in lines("a.jsonl")] == [[10.25, "2024-04-01"]]
+
+
+@pytest.mark.parametrize(
+    "against",
+    [
+        lambda: "test.jsonl",
+        lambda: ["test.jsonl"],
+        lambda: Path().glob("test.*"),
+        lambda: ["a barn owl"],
+        lambda: iter([{"text": "a barn owl"}]),
+        lambda: pandas.DataFrame({"text": ["a barn owl"]}),
+    ],
+)
+def test_against_is_any_source(against):
+    Path("test.jsonl").write_text('{"text": "a barn owl"}\n')
+    Path("in.csv").write_bytes(b"text\na barn owl\nan eel\n")
+    texts = ["a barn owl", "an eel"]
+    for source in ("in.csv", texts, polars.DataFrame({"text": texts})):
+        mr.dedup(source, "out.jsonl", against=against())
+        assert lines("out.jsonl") == [{"text": "an eel"}]
 
 
 @pytest.mark.parametrize("name", ["tset.jsonl", "my tset.jsonl", "tests"])

@@ -77,6 +77,16 @@ impl Options {
         self
     }
 
+    /// The options for the reference of a call from Python, where either corpus may be Python's objects. Those
+    /// come in a format that the package chose, which is `objects` for the reference.
+    #[doc(hidden)]
+    pub fn beside_objects(mut self, objects: Option<Format>) -> Self {
+        if objects.is_some() || self.first_number.is_some() {
+            (self.format, self.encoding, self.wanted.header) = (objects, None, None);
+        }
+        self
+    }
+
     /// Takes ids from this field. Dots reach nested fields, and a number is a column, from 1.
     pub fn id_field(mut self, name: impl Into<String>) -> Self {
         self.wanted.id = Some(name.into());

@@ -30,14 +30,15 @@ impl Options {
         flags
     }
 
-    fn with_flag(self, flag: &str, value: &str) -> Result<Self> {
+    pub(crate) fn with_flag(self, flag: &str, value: &str) -> Result<Self> {
         Ok(match flag {
             "--format" => self.format(value.parse()?),
             "--glob" => self.glob(value),
             "--encoding" => self.encoding(value)?,
             "--header" => self.header(),
             "--no-header" => self.no_header(),
-            "--on-error" => self.skip_errors(true),
+            "--on-error" if matches!(value, "skip" | "fail") => self.skip_errors(value == "skip"),
+            "--on-error" => return Err(Error::invalid("--on-error is fail or skip")),
             "--id-field" => self.id_field(value),
             "--text-field" => self.text_field(value),
             "--where" => self.filter(value)?,

@@ -27,6 +27,8 @@
 mod doc_set;
 mod reading;
 mod replace;
+#[doc(hidden)]
+pub mod request;
 mod sync;
 mod writer;
 

@@ -9,10 +9,13 @@ use super::sync::Survey;
 use crate::corpus::{self, Corpus};
 use crate::index::{Index, Info, Update};
 use crate::jobs::index::{Purpose, Sources, Task, home_of, map, reduce};
-use crate::jobs::merge::settle;
+use crate::jobs::merge::{merge_last, settle};
 use crate::mapreduce::{Engine, Input};
 use crate::search::{Query, Searcher};
 use crate::{Error, Result};
+
+/// Each step looks at every segment, so a change of many additions merges them when there are this many.
+const MANY_SEGMENTS: usize = 32;
 
 /// An index that is locked for one change. Each step sees those before it, and nobody else sees any
 /// of them until the [`commit`](Self::commit). Dropping it changes nothing.
@@ -89,7 +92,7 @@ impl Writer {
     /// Each replaces those before it with its id. But an id that a [`Corpus`] made up replaces
     /// only documents of the same file, and all of those: meeting another's is an error.
     pub fn add_input(mut self, documents: &impl Input) -> Result<Self> {
-        self.delete_chosen()?;
+        self.prepare_to_add()?;
         if self.append(documents, Purpose::Add)? {
             self.replace(choose_same_files(&self.engine, &self.index)?)?;
             self.replace_same_ids()?;
@@ -104,7 +107,7 @@ impl Writer {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: &corpus::Options,
     ) -> Result<Self> {
-        self.delete_chosen()?;
+        self.prepare_to_add()?;
         let options = reading::for_add(&self.index, options)?;
         let mut sources = Sources::new(&self.home, &options.settings());
         // Files are looked up as they are listed, so one that is now empty loses its old documents too.
@@ -132,7 +135,7 @@ impl Writer {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: &corpus::Options,
     ) -> Result<Self> {
-        self.delete_chosen()?;
+        self.prepare_to_add()?;
         let (engine, options) = (self.engine.clone(), reading::for_sync(&self.index, options)?);
         let sources = Sources::new(&self.home, &options.settings());
         let mut survey = Survey::new(&engine, &self.index, sources)?;
@@ -193,6 +196,15 @@ impl Writer {
         self.added += count;
         self.index = self.update.index()?;
         Ok(count > 0)
+    }
+
+    fn prepare_to_add(&mut self) -> Result<()> {
+        self.delete_chosen()?;
+        if self.index.segments().len() >= MANY_SEGMENTS {
+            merge_last(&self.engine, &mut self.update)?;
+            self.index = self.update.index()?;
+        }
+        Ok(())
     }
 
     fn delete_chosen(&mut self) -> Result<()> {

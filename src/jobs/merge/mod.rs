@@ -24,5 +24,5 @@ mod policy;
 mod stage;
 mod whole;
 
-pub(super) use policy::settle;
+pub(super) use policy::{merge_last, settle};
 pub use whole::{in_place, into};

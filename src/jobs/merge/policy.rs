@@ -3,7 +3,7 @@
 use super::stage::append_merged;
 use crate::Result;
 use crate::index::format::manifest::SegmentEntry;
-use crate::index::{Info, MAX_DOCUMENTS, Update};
+use crate::index::{Index, Info, MAX_DOCUMENTS, Update};
 use crate::mapreduce::Engine;
 
 /// So few dead bytes are never worth a new file.
@@ -32,12 +32,24 @@ pub(in crate::jobs) fn settle(engine: &Engine, mut update: Update, added: bool) 
         }
         append_merged(engine, merged, file)?;
     } else {
-        let file = update.writer()?;
-        file.manifest.segments.truncate(kept.len());
-        file.manifest.segments.retain(|segment| segment.live() > 0);
-        append_merged(engine, merged, file)?;
+        merge_from(engine, &mut update, &index, kept.len())?;
     }
     update.commit()
+}
+
+/// Merges the last segments by the same rule, in the middle of a change that has added many.
+pub(in crate::jobs) fn merge_last(engine: &Engine, update: &mut Update) -> Result<()> {
+    let index = update.index()?;
+    let entries: Vec<_> = index.segments().iter().map(|segment| segment.entry()).collect();
+    merge_from(engine, update, &index, first_to_merge(&entries))
+}
+
+/// Replaces the segments from `first` on by one, and drops those without a live document.
+fn merge_from(engine: &Engine, update: &mut Update, index: &Index, first: usize) -> Result<()> {
+    let file = update.writer()?;
+    file.manifest.segments.truncate(first);
+    file.manifest.segments.retain(|segment| segment.live() > 0);
+    append_merged(engine, &index.segments()[first..], file)
 }
 
 /// The first segment that is no larger than all after it, and fits in one segment with them.

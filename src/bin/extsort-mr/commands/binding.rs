@@ -1,18 +1,15 @@
 //! `binding`: two steps of the Python package that no command for people takes.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use byteorder::{LE, ReadBytesExt};
 use clap::{Args, Subcommand};
 use extsort_mr::corpus::{Corpus, Format};
-use extsort_mr::jobs::delete::Deleter;
+use extsort_mr::jobs::change::request;
 use extsort_mr::mapreduce::Job;
-use extsort_mr::search::Query;
 use extsort_mr::value::Value;
 use extsort_mr::{Error, Result};
-use serde::Deserialize;
 
 use crate::Answer;
 use crate::corpus_flags::CorpusFlags;
@@ -34,16 +31,8 @@ enum Step {
         #[command(flatten)]
         corpus: CorpusFlags,
     },
-    /// Delete by values and ids that are taken exactly as they are. Standard input has a line with
-    /// a JSON list of conditions, and then each id after its length in four bytes
-    Delete { index: PathBuf },
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Condition {
-    Syntax(String),
-    Values(String, Vec<String>),
+    /// Change an index by the request on standard input
+    Change { index: PathBuf },
 }
 
 impl Binding {
@@ -52,7 +41,9 @@ impl Binding {
             Step::Records { corpus, prefer_lines } => {
                 print_records(session, &corpus, prefer_lines)?
             }
-            Step::Delete { index } => delete(session, Deleter::open(&session.engine, index)?)?,
+            Step::Change { index } => {
+                request::apply(&session.engine, &index, io::stdin().lock())?;
+            }
         }
         Ok(Answer::Yes)
     }
@@ -84,25 +75,4 @@ fn print_records(session: &Session, flags: &CorpusFlags, prefer_lines: bool) -> 
         Ok(out.write_all(b"\n")?)
     })?;
     out.into_inner().expect("there was one worker").finish()
-}
-
-fn delete(session: &Session, mut deleter: Deleter) -> Result<()> {
-    let (mut request, mut line) = (io::stdin().lock(), String::new());
-    request.read_line(&mut line)?;
-    let conditions: Vec<Condition> = serde_json::from_str(&line).map_err(io::Error::from)?;
-    let queries = conditions.iter().map(|condition| match condition {
-        Condition::Syntax(text) => Query::parse_strict(text, deleter.index()),
-        Condition::Values(field, values) => Query::values(field, values, deleter.index()),
-    });
-    if let Some(query) = queries.collect::<Result<Vec<_>>>()?.into_iter().reduce(Query::and) {
-        deleter.matching(&query)?;
-    }
-    while !request.fill_buf()?.is_empty() {
-        let mut id = vec![0; request.read_u32::<LE>()? as usize];
-        request.read_exact(&mut id)?;
-        deleter.id(id)?;
-    }
-    let count = deleter.commit()?;
-    session.print_change(count);
-    Ok(())
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use extsort_mr::Result;
+use extsort_mr::corpus::Format;
 use extsort_mr::jobs::dedup::{self, Keep, Options, SideOutputs};
 
 use crate::analyzer_flag::AnalyzerFlag;
@@ -55,6 +56,9 @@ pub struct Dedup {
     /// A text field of the reference, if those are not the input's. Repeatable
     #[arg(long, help_heading = REFERENCE, value_name = "NAME")]
     against_field: Vec<String>,
+    /// The reference is Python's objects, in this format
+    #[arg(long, hide = true)]
+    against_objects: Option<Format>,
     /// Remove just the records that share N consecutive words with a reference document, or all the
     /// words of a shorter one
     #[arg(long, help_heading = REFERENCE, value_name = "N")]
@@ -82,8 +86,9 @@ impl Dedup {
         let corpus = self
             .corpus
             .open_with(session, |reading| options.reading(self.records.reading(reading)))?;
+        let reading = self.corpus.options()?.beside_objects(self.against_objects);
         let against = (!self.against.is_empty())
-            .then(|| options.open_reference(engine, &self.against, self.corpus.options()?))
+            .then(|| options.open_reference(engine, &self.against, reading))
             .transpose()?;
         corpus.spool_pipes()?;
         let summary = self.records.write(session, &corpus, |writer| {
