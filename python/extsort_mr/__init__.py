@@ -18,7 +18,7 @@ from ._native import VERSION as _VERSION
 # `typing` alone would take longer than all of this, and type checkers know the constant by its name.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._hit import Hit, Match
+    from ._hit import Hit, Hits, Match, Suggestion
     from ._index import Index
     from ._map_reduce import map_reduce
     from ._records import convert, dedup, shuffle, sort
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from ._writer import Changes, Writer
 
 _MODULES = {
-    "_hit": ["Hit", "Match"],
+    "_hit": ["Hit", "Hits", "Match", "Suggestion"],
     "_index": ["Index"],
     "_map_reduce": ["map_reduce"],
     "_records": ["convert", "dedup", "shuffle", "sort"],
@@ -42,9 +42,11 @@ __version__ = _VERSION
 __all__ = [
     "Changes",
     "Hit",
+    "Hits",
     "Index",
     "Match",
     "Results",
+    "Suggestion",
     "Writer",
     "convert",
     "cooccur",

@@ -35,7 +35,11 @@ def query_text(text: str) -> str:
 
 def _values(field: str, values: Any) -> list[str]:
     several = values is not None and not isinstance(values, Mapping)
-    return [text for value in (listed(values) if several else [values]) for text in _spellings(field, value)]
+    values = listed(values) if several else [values]
+    # A list of thousands of plain strings is common, and is checked without a call for each.
+    if set(map(type, values)) == {str} and "".join(values).isascii():
+        return list(values)
+    return [text for value in values for text in _spellings(field, value)]
 
 
 def _spellings(field: str, value: Any) -> list[str]:

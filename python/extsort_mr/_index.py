@@ -1,9 +1,7 @@
 """A full-text index in one file."""
 
 import contextlib
-import operator
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
@@ -11,14 +9,13 @@ from typing import Any, Self, Unpack
 from . import _native, _options, _typed
 from ._changing import changing
 from ._errors import warn
-from ._filters import Filter, conditions, query_text
-from ._hit import Hit
+from ._filters import Filter, query_text
+from ._hit import Hits, Suggestion
 from ._ids import Id, id_bytes
-from ._options import Size, StrPath
+from ._options import Names, Size, StrPath
+from ._request import K1, B, Ranking, Searching, request, whole_number
 from ._sources import Layout, Source, is_frame
 from ._writer import Changes, Writer
-
-_K1, _B = 0.9, 0.4
 
 
 class Index:
@@ -37,9 +34,10 @@ class Index:
     def build(cls, path: StrPath, source: Source, **options: Unpack[_options.Build]) -> Self:
         """Indexes `source` into the file at `path`, which appears only when it is complete, and opens it.
 
-        `fields` names text fields, which can be weighted and searched apart. `keywords` and `numbers` name
-        fields to filter by. `store` keeps the text and `store_records` each whole record, for hits to show.
+        `fields` names text fields, which can be weighted and searched apart. `keywords`, `numbers` and `dates`
+        name fields to filter, sort and count by. `store` keeps the text and `store_records` each whole record.
         `analyzer` is `"words"` unless it is set to `"english"`, another language, `"cjk"` or `"whitespace"`.
+        `stop_words` replaces its stop words by a list, by those in a file, or by `"none"`.
         Items without an id are numbered from `"0"`.
         """
         from ._command import run_on
@@ -47,8 +45,9 @@ class Index:
         _options.check("build", options, _options.Build)
         # The source may change the working directory.
         path = Path(path).absolute()
-        with changing(path):
-            run_on(source, "index", {**options, "output": path}, layout=Layout.of(options, is_for_index=True))
+        with changing(path), _stop_words_file(options.get("stop_words")) as stop_words:
+            flags = {**options, "output": path, "stop_words": stop_words}
+            run_on(source, "index", flags, layout=Layout.of(options, is_for_index=True))
         return cls(path)
 
     @classmethod
@@ -69,46 +68,80 @@ class Index:
         filter: Filter | None = None,
         weights: Mapping[str, float] | None = None,
         syntax: bool = False,
-        k1: float = _K1,
-        b: float = _B,
+        all: bool = False,
+        prefix: bool = False,
+        typos: bool = False,
+        offset: int = 0,
+        sort: Names | None = None,
+        collapse: str | None = None,
+        facets: Names | Mapping[str, int] | None = None,
+        k1: float = K1,
+        b: float = B,
         mem: Size | None = None,
-    ) -> list[Hit]:
-        """The best `k` documents by BM25: by falling score, and then by id.
+    ) -> Hits:
+        """The best `k` documents after the first `offset`: by falling BM25 score, and then by id.
 
         The query is a bag of words, so any text is safe, unless `syntax` asks for the query language.
+        `all` requires every word, `prefix` lets the last be unfinished, and `typos` lets long ones be misspelt.
         `filter` changes no score. It is a dict such as `{"site": ["a.example", "b.example"]}`, whose values
         are never parsed, or a query such as `"year:>=2000"`, or a list of these that must all hold.
         `weights` multiplies the scores of text fields.
+
+        `sort` orders by fields first, each as `"day"`, or `"day:r"` for the highest first. `collapse` keeps
+        the best hit for each value of a field. `facets` names fields whose ten commonest values are counted,
+        or so many as in `"site:20"` or `{"site": 20}`.
         """
-        search = self._search(syntax, filter, weights, (k1, b), mem)
-        return _hits(*search.top(query_text(query), _limit(k)))
+        search, page = request(
+            self._current(), k, filter, weights, syntax, all, prefix, typos, offset, sort, collapse, facets, k1, b, mem
+        )
+        return Hits(*search.page(query_text(query), page))
 
     def search_many(
-        self,
-        queries: Iterable[str],
-        k: int = 10,
-        *,
-        filter: Filter | None = None,
-        weights: Mapping[str, float] | None = None,
-        syntax: bool = False,
-        k1: float = _K1,
-        b: float = _B,
-        mem: Size | None = None,
-        threads: int | None = None,
-    ) -> list[list[Hit]]:
+        self, queries: Iterable[str], k: int = 10, *, threads: int | None = None, **options: Unpack[Searching]
+    ) -> list[Hits]:
         """What `search` gives for each query, worked out on all the cores."""
         if isinstance(queries, str):
             raise TypeError("search_many() takes a list of queries; for one, call search()")
         if isinstance(queries, Mapping) or is_frame(queries):
             hint = "queries.values()" if isinstance(queries, Mapping) else 'a column, such as topics["query"]'
             raise TypeError(f"search_many() takes a list of queries, not a {type(queries).__name__}; give {hint}")
+        _options.check("search_many", options, Searching)
         texts = [query_text(query) for query in queries]
-        search = self._search(syntax, filter, weights, (k1, b), mem)
-        return [_hits(*top) for top in search.top_many(texts, _limit(k), _options.threads(threads))]
+        search, page = request(self._current(), k, **options)
+        return [Hits(*found) for found in search.pages(texts, page, _options.threads(threads))]
 
-    def count(self, query: str, *, filter: Filter | None = None, syntax: bool = False, mem: Size | None = None) -> int:
+    def like(self, id: Id, k: int = 10, **options: Unpack[Ranking]) -> Hits:
+        """The documents most like the stored one with this id. Raises KeyError if there is none."""
+        _options.check("like", options, Ranking)
+        search, page = request(self._current(), k, **options)
+        found = search.like(id_bytes(id), page)
+        if found is None:
+            raise KeyError(id)
+        return Hits(*found)
+
+    def count(
+        self,
+        query: str,
+        *,
+        filter: Filter | None = None,
+        syntax: bool = False,
+        all: bool = False,
+        prefix: bool = False,
+        typos: bool = False,
+        mem: Size | None = None,
+    ) -> int:
         """The number of documents that `search` could find."""
-        return self._search(syntax, filter, None, (_K1, _B), mem).count(query_text(query))[1]
+        search, _ = request(self._current(), 0, filter, None, syntax, all, prefix, typos, mem=mem)
+        return search.count(query_text(query))
+
+    def suggest(self, prefix: str, k: int = 10, *, field: str | None = None) -> list[Suggestion]:
+        """The `k` commonest words that start as the last word of `prefix` does, as they were written."""
+        search, _ = request(self._current(), 0)
+        return [Suggestion(*it) for it in search.suggest(query_text(prefix), whole_number("k", k), field)]
+
+    def analyze(self, text: str) -> list[str]:
+        """The terms that this index makes of a text."""
+        return self._current().analyze(query_text(text))
 
     def get(self, id: Id) -> dict[str, Any]:
         """A document's record or, under `store`, its `id` and `text`. Raises KeyError if there is none."""
@@ -205,6 +238,16 @@ class Index:
     def __contains__(self, id: Id) -> bool:
         return self._current().find(id_bytes(id)) is not None
 
+    def __iter__(self) -> Iterator[str]:
+        """The ids of the documents, in the order in which they came, as the index is at the first one."""
+        snapshot, first = self._current(), 0
+        while True:
+            ids, after = snapshot.ids(first)
+            yield from ids
+            if after is None:
+                return
+            first = after
+
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         return type(self), (self._path,)
 
@@ -225,18 +268,6 @@ class Index:
             self._snapshot = snapshot
         return snapshot
 
-    def _search(
-        self,
-        syntax: bool,
-        filter: Filter | None,
-        weights: Mapping[str, float] | None,
-        bm25: tuple[float, float],
-        mem: Size | None,
-    ) -> _native.Search:
-        filters = [] if filter is None else conditions(filter)
-        weighted = [] if weights is None else list(dict(weights).items())
-        return _native.Search(self._current(), bool(syntax), filters, weighted, bm25, _options.cap(mem))
-
 
 def _run(command: str, operands: list[str], options: Mapping[str, Any]) -> None:
     # Importing `subprocess` is slow, and a program that only searches never needs it.
@@ -245,11 +276,16 @@ def _run(command: str, operands: list[str], options: Mapping[str, Any]) -> None:
     run([command], operands, options)
 
 
-def _hits(answer: _native.Answer, found: list[tuple[int, str, float]]) -> list[Hit]:
-    return [Hit(answer, doc, id, score) for doc, id, score in found]
+@contextlib.contextmanager
+def _stop_words_file(words: StrPath | Iterable[str] | None) -> Iterator[StrPath | None]:
+    """What `--stop-words` is given. A list of words is written to a file for it."""
+    if words is None or isinstance(words, str | os.PathLike):
+        yield words
+        return
+    from tempfile import NamedTemporaryFile
 
-
-def _limit(k: int) -> int:
-    if operator.index(k) < 0:
-        raise ValueError(f"k={k}: expected a whole number from 0")
-    return min(k, sys.maxsize)
+    with NamedTemporaryFile("w", encoding="utf-8") as file:
+        # The space keeps a word that starts with # from being a comment.
+        file.writelines(f" {word}\n" for word in words)
+        file.flush()
+        yield file.name

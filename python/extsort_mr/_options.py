@@ -67,6 +67,7 @@ class Build(Analysis, total=False):
     postings: Literal["docs", "freqs", "positions"]
     store: bool
     store_records: bool
+    stop_words: StrPath | Iterable[str] | None
 
 
 class Count(Analysis, total=False):

@@ -3,10 +3,12 @@
 //! It searches an index, makes small changes to one, drives the library's `Sorter`, and turns objects into
 //! bytes and back. All other work is done by the command, in a child process. `_native.pyi` has the signatures.
 
+mod answer;
 mod batches;
 mod change;
 mod decimal;
 mod error;
+mod filter;
 mod instance;
 mod json;
 mod key;
@@ -28,13 +30,15 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use crate::answer::Answer;
+    #[pymodule_export]
     use crate::change::change;
     #[pymodule_export]
     use crate::json::json_lines;
     #[pymodule_export]
     use crate::pairs::{map_pairs, sort_pairs};
     #[pymodule_export]
-    use crate::search::{Answer, Search};
+    use crate::search::Search;
     #[pymodule_export]
     use crate::snapshot::Snapshot;
     #[pymodule_export]

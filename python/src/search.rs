@@ -1,13 +1,14 @@
-//! Queries, and their hits.
+//! Runs queries for Python's `Index`.
 
 use std::time::{Duration, Instant};
 
-use extsort_mr::index::Index;
-use extsort_mr::search::{Details, Hit, Query, Searcher};
+use extsort_mr::index::{FieldKind, Index};
+use extsort_mr::search::{FacetCount, Page, PageOptions, Plain, Query, Searcher, SharedFilter};
 use extsort_mr::{Budget, Result};
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyDict, PyFloat, PyInt, PyList};
 
+use crate::answer::Answer;
 use crate::error::detached;
 use crate::snapshot::Snapshot;
 use crate::text;
@@ -15,92 +16,95 @@ use crate::text;
 /// Many queries run in rounds of about this length, between which Ctrl-C is noticed.
 const ROUND: Duration = Duration::from_millis(100);
 
-/// A query in the query language, or a field and the values that it may have.
-#[derive(FromPyObject)]
-enum Condition {
-    Syntax(String),
-    Values(String, Vec<String>),
+/// `k`, the offset, the sort, the field to collapse by and the facets.
+type Layout = (usize, usize, Vec<String>, Option<String>, Vec<String>);
+
+fn page_options((k, offset, sort, collapse, facets): Layout) -> PageOptions {
+    let mut options = PageOptions::default();
+    (options.k, options.offset, options.sort) = (k, offset, sort);
+    (options.collapse, options.facets) = (collapse, facets);
+    options
 }
 
-/// All that a search is given, beside its queries.
+/// All that a search is given, beside its queries and the layout of its page.
 #[pyclass(frozen, module = "extsort_mr._native")]
 pub struct Search {
     snapshot: Py<Snapshot>,
-    syntax: bool,
-    filters: Vec<Query>,
+    /// `None` for the query language.
+    plain: Option<Plain>,
+    filter: Option<SharedFilter>,
     weights: Vec<(String, f32)>,
     bm25: Option<(f32, f32)>,
     cap: usize,
 }
 
-/// A hit's document number, id and score.
-type Found<'py> = (u64, Bound<'py, PyAny>, f32);
+/// The answer, each hit's id and score, and the facets.
+type Found<'py> = (Answer, Vec<(Bound<'py, PyAny>, f32)>, Bound<'py, PyDict>);
 
 #[pymethods]
 impl Search {
     #[new]
     fn new(
         snapshot: Bound<'_, Snapshot>,
-        syntax: bool,
-        filters: Vec<Condition>,
+        plain: Option<(bool, bool, bool)>,
+        conditions: Bound<'_, PyList>,
         weights: Vec<(String, f32)>,
         bm25: (f32, f32),
         cap: usize,
     ) -> PyResult<Self> {
-        let index = &snapshot.get().index;
-        let filters = filters.iter().map(|condition| match condition {
-            Condition::Syntax(text) => Query::parse_filter(text, index),
-            Condition::Values(field, values) => Query::values(field, values, index),
+        let filter = snapshot.get().latest_filter.get(&conditions, &snapshot.get().index)?;
+        let plain = plain.map(|given| {
+            let mut plain = Plain::default();
+            (plain.all, plain.prefix, plain.typos) = given;
+            plain
         });
-        let filters = filters.collect::<Result<_>>();
-        let filters = filters.map_err(|error| crate::error::exception(snapshot.py(), &error, 1))?;
         // Setting them makes a table for each field.
         let bm25 = (bm25 != (Searcher::K1, Searcher::B)).then_some(bm25);
-        Ok(Self { snapshot: snapshot.unbind(), syntax, filters, weights, bm25, cap })
+        Ok(Self { snapshot: snapshot.unbind(), plain, filter, weights, bm25, cap })
     }
 
-    fn count(&self, py: Python<'_>, text: &str) -> PyResult<(Answer, u64)> {
-        let (query, count) = detached(py, || {
-            let query = self.query(text)?;
-            self.searcher()?.count(&query).map(|count| (query, count))
+    fn count(&self, py: Python<'_>, text: &str) -> PyResult<u64> {
+        detached(py, || self.searcher()?.count(&self.query(text)?))
+    }
+
+    fn page<'py>(this: &Bound<'py, Self>, text: &str, layout: Layout) -> PyResult<Found<'py>> {
+        let search = this.get();
+        let (query, page) = detached(this.py(), || search.run(search.query(text)?, layout))?;
+        found(this, query, page)
+    }
+
+    /// `page` for the documents like the one with this id, if there is one.
+    fn like<'py>(
+        this: &Bound<'py, Self>,
+        id: &[u8],
+        layout: Layout,
+    ) -> PyResult<Option<Found<'py>>> {
+        let search = this.get();
+        let answer = detached(this.py(), || {
+            Query::like(id, search.index())?.map(|query| search.run(query, layout)).transpose()
         })?;
-        Ok((Answer { snapshot: self.snapshot.clone_ref(py), query }, count))
+        answer.map(|(query, page)| found(this, query, page)).transpose()
     }
 
-    fn top<'py>(
-        &self,
-        py: Python<'py>,
-        text: &str,
-        k: usize,
-    ) -> PyResult<(Answer, Vec<Found<'py>>)> {
-        let (query, hits) = detached(py, || {
-            let query = self.query(text)?;
-            self.searcher()?.top(&query, k).map(|hits| (query, hits))
-        })?;
-        self.answer(py, query, &hits)
-    }
-
-    /// `top` for each text, on up to this many threads.
-    fn top_many<'py>(
-        &self,
-        py: Python<'py>,
+    /// `page` for each text, on up to this many threads.
+    fn pages<'py>(
+        this: &Bound<'py, Self>,
         texts: Vec<String>,
-        k: usize,
+        layout: Layout,
         threads: usize,
     ) -> PyResult<Bound<'py, PyList>> {
-        let (searcher, answers) = (detached(py, || self.searcher())?, PyList::empty(py));
+        let (py, search, options) = (this.py(), this.get(), page_options(layout));
+        let (searcher, answers) = (detached(py, || search.searcher())?, PyList::empty(py));
         let (mut left, mut at_a_time) = (&texts[..], threads.max(1));
         while let Some(texts @ [_, ..]) = left.split_off(..at_a_time.min(left.len())) {
             let started = Instant::now();
-            let (queries, hits) = detached(py, || {
+            let (queries, pages) = detached(py, || {
                 let queries =
-                    texts.iter().map(|text| self.query(text)).collect::<Result<Vec<_>>>()?;
-                searcher
-                    .search_many(&queries, k, Details::default(), threads)
-                    .map(|it| (queries, it))
+                    texts.iter().map(|text| search.query(text)).collect::<Result<Vec<_>>>()?;
+                searcher.pages(&queries, &options, threads).map(|pages| (queries, pages))
             })?;
-            for (query, hits) in queries.into_iter().zip(hits) {
-                answers.append(self.answer(py, query, hits.iter().map(|full| &full.hit))?)?;
+            for (query, page) in queries.into_iter().zip(pages) {
+                answers.append(found(this, query, page)?)?;
             }
             at_a_time = match started.elapsed() < ROUND {
                 true => at_a_time.saturating_mul(2).min(128 * texts.len().min(threads)),
@@ -110,6 +114,19 @@ impl Search {
         }
         Ok(answers)
     }
+
+    fn suggest<'py>(
+        &self,
+        py: Python<'py>,
+        prefix: &str,
+        k: usize,
+        field: Option<&str>,
+    ) -> PyResult<Vec<(Bound<'py, PyAny>, u64)>> {
+        let suggestions = detached(py, || self.searcher()?.suggest(prefix, k, field))?.into_iter();
+        suggestions
+            .map(|it| Ok((text::decode(py, &it.word, "surrogateescape")?, it.documents)))
+            .collect()
+    }
 }
 
 impl Search {
@@ -118,70 +135,49 @@ impl Search {
     }
 
     fn query(&self, text: &str) -> Result<Query> {
-        if self.syntax {
-            Query::parse(text, self.index())
-        } else {
-            Query::words(text, self.index())
+        match self.plain {
+            Some(plain) => Query::plain(text, plain, self.index()),
+            None => Query::parse(text, self.index()),
         }
+    }
+
+    fn run(&self, query: Query, layout: Layout) -> Result<(Query, Page)> {
+        self.searcher()?.page(&query, &page_options(layout)).map(|page| (query, page))
     }
 
     fn searcher(&self) -> Result<Searcher<'_>> {
-        let mut searcher = Searcher::new(self.index()).budget(Budget::new(self.cap));
+        let searcher = Searcher::new(self.index()).budget(Budget::new(self.cap));
+        let mut searcher = searcher.with_shared_filter(self.filter.clone());
         if let Some((k1, b)) = self.bm25 {
             searcher = searcher.bm25(k1, b)?;
         }
-        searcher = self.filters.iter().cloned().fold(searcher, Searcher::filter);
         self.weights.iter().try_fold(searcher, |it, (field, weight)| it.weight(field, *weight))
     }
-
-    fn answer<'a, 'py>(
-        &self,
-        py: Python<'py>,
-        query: Query,
-        hits: impl IntoIterator<Item = &'a Hit>,
-    ) -> PyResult<(Answer, Vec<Found<'py>>)> {
-        let found =
-            |hit: &Hit| Ok((hit.doc, text::decode(py, &hit.id, "surrogateescape")?, hit.score));
-        let hits = hits.into_iter().map(found).collect::<PyResult<_>>()?;
-        Ok((Answer { snapshot: self.snapshot.clone_ref(py), query }, hits))
-    }
 }
 
-/// A query that has been run, from which its hits get their details when they are asked for them.
-#[pyclass(frozen, module = "extsort_mr._native")]
-pub struct Answer {
-    #[pyo3(get)]
-    snapshot: Py<Snapshot>,
-    query: Query,
-}
-
-/// A match's field, line, offset and length.
-type Place = (Option<String>, u64, u64, u64);
-
-#[pymethods]
-impl Answer {
-    fn snippet(&self, py: Python<'_>, doc: u64) -> PyResult<Option<String>> {
-        self.read(py, |searcher| Ok(searcher.snippet(&self.query, doc)?.text))
+fn found<'py>(search: &Bound<'py, Search>, query: Query, page: Page) -> PyResult<Found<'py>> {
+    let (py, search) = (search.py(), search.get());
+    let (schema, facets) = (search.index().schema(), PyDict::new(py));
+    for (field, counts) in &page.facets {
+        let is_number =
+            schema.field(field).is_some_and(|at| schema.fields[at].kind == FieldKind::Number);
+        let values = PyDict::new(py);
+        for FacetCount { value, count, .. } in counts {
+            let text = text::decode(py, value, "surrogateescape")?;
+            let is_integer = value.iter().all(|&byte| byte.is_ascii_digit() || byte == b'-');
+            let value = match (is_number, is_integer) {
+                (false, _) => text,
+                (true, true) => py.get_type::<PyInt>().call1((text,))?,
+                (true, false) => py.get_type::<PyFloat>().call1((text,))?,
+            };
+            values.set_item(value, count)?;
+        }
+        facets.set_item(field, values)?;
     }
-
-    fn matches(&self, py: Python<'_>, doc: u64) -> PyResult<Option<Vec<Place>>> {
-        self.read(py, |searcher| {
-            let matches = searcher.matches(&self.query, doc)?.into_iter();
-            Ok(matches.map(|it| (it.field, it.line, it.offset, it.length)).collect())
-        })
-    }
-}
-
-impl Answer {
-    /// Gives `None` if the index stores no text.
-    fn read<T: Send>(
-        &self,
-        py: Python<'_>,
-        read: impl FnOnce(Searcher<'_>) -> Result<T> + Send,
-    ) -> PyResult<Option<T>> {
-        detached(py, || {
-            let index = self.snapshot.get().intact()?;
-            index.schema().stored.then(|| read(Searcher::new(index))).transpose()
-        })
-    }
+    let hits =
+        page.hits.iter().map(|hit| Ok((text::decode(py, &hit.id, "surrogateescape")?, hit.score)));
+    let hits = hits.collect::<PyResult<_>>()?;
+    let answer =
+        Answer::new(search.snapshot.clone_ref(py), search.filter.clone(), search.cap, query, &page);
+    Ok((answer, hits, facets))
 }

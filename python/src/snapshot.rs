@@ -12,9 +12,13 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::error::{detached, exception};
+use crate::filter::LatestFilter;
+use crate::text;
 
 /// A file's time moves in ticks, so a change may leave it as it is for this long after another.
 const TICK: Duration = Duration::from_millis(20);
+
+const IDS_AT_A_TIME: u64 = 1024;
 
 /// What tells a file from its earlier self.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,6 +68,7 @@ impl Tail {
 #[pyclass(frozen, module = "extsort_mr._native")]
 pub struct Snapshot {
     pub index: Index,
+    pub latest_filter: LatestFilter,
     stamps: Vec<(PathBuf, Stamp)>,
     /// Whether a file had just been written, so that its stamp cannot be trusted.
     is_recent: bool,
@@ -85,7 +90,7 @@ impl Snapshot {
             };
             let tails =
                 stamps.iter().filter(|(path, _)| path.is_file()).cloned().map(tail).collect();
-            Ok(Self { index, stamps, is_recent, tails })
+            Ok(Self { index, latest_filter: LatestFilter::default(), stamps, is_recent, tails })
         })
     }
 
@@ -119,12 +124,17 @@ impl Snapshot {
         dict.set_item("bytes", info.bytes)?;
         dict.set_item("analyzer", schema.analysis.analyzer.name())?;
         dict.set_item("fold_accents", schema.analysis.fold_accents)?;
+        dict.set_item(
+            "stop_words",
+            schema.analysis.stop_words.map(|it| Vec::from_iter(it.iter())),
+        )?;
         dict.set_item("postings", schema.detail.name())?;
         dict.set_item("store", schema.stored)?;
         dict.set_item("store_records", schema.records)?;
         dict.set_item("fields", names(FieldKind::Text))?;
         dict.set_item("keywords", names(FieldKind::Keyword))?;
         dict.set_item("numbers", names(FieldKind::Number))?;
+        dict.set_item("dates", names(FieldKind::Date))?;
         dict.set_item("id_field", &schema.id_field)?;
         dict.set_item("text_fields", &schema.joined_fields)?;
         Ok(dict)
@@ -133,6 +143,32 @@ impl Snapshot {
     /// The number of the first document with this id.
     fn find(&self, py: Python<'_>, id: &[u8]) -> PyResult<Option<u64>> {
         detached(py, || self.intact()?.find(id)?.next().transpose())
+    }
+
+    /// The ids of the next few live documents from the number `first` on, and where to go on from.
+    fn ids<'py>(
+        &self,
+        py: Python<'py>,
+        first: u64,
+    ) -> PyResult<(Vec<Bound<'py, PyAny>>, Option<u64>)> {
+        let (ids, next) = detached(py, || {
+            let (index, mut ids) = (self.intact()?, Vec::new());
+            let numbered = index.info().documents + index.info().deleted;
+            let end = numbered.min(first + IDS_AT_A_TIME);
+            index.for_each_id(first..end, |id| ids.push(id.to_vec()))?;
+            Ok((ids, (end < numbered).then_some(end)))
+        })?;
+        let ids = ids.iter().map(|id| text::decode(py, id, "surrogateescape"));
+        Ok((ids.collect::<PyResult<_>>()?, next))
+    }
+
+    /// The terms that the index's analyzer makes of a text.
+    fn analyze(&self, text: &str) -> Vec<String> {
+        let mut terms = Vec::new();
+        self.index.schema().analysis.analyze(text.as_bytes(), |token| {
+            terms.push(String::from_utf8_lossy(token.term).into_owned())
+        });
+        terms
     }
 
     /// A document's record as JSON, with any note of its types, if the index stores records.

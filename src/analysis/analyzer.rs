@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::stop_words::StopWords;
 use crate::{Error, Result};
 
 /// A way of turning text into terms.
@@ -136,6 +137,8 @@ pub struct Analysis {
     pub fold_accents: bool,
     /// The revision of the rules, from 1 to [`REVISION`](Self::REVISION).
     pub revision: u8,
+    /// What replaces the analyzer's own stop words.
+    pub stop_words: Option<StopWords>,
 }
 
 impl Analysis {
@@ -148,7 +151,12 @@ impl Analysis {
 
     /// The analyzer under the newest rules.
     pub fn new(analyzer: Analyzer, fold_accents: bool) -> Self {
-        Self { analyzer, fold_accents, revision: Self::REVISION }
+        Self { analyzer, fold_accents, revision: Self::REVISION, stop_words: None }
+    }
+
+    /// The same analysis, in which every word has a term.
+    pub fn without_stop_words(self) -> Analysis {
+        Analysis { stop_words: Some(StopWords::NONE), ..self }
     }
 
     /// Whether both give every text the same terms, so that their indexes can be joined.
@@ -186,6 +194,9 @@ impl From<Analyzer> for Analysis {
 impl fmt::Display for Analysis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.analyzer, if self.fold_accents { " --fold-accents" } else { "" })?;
+        if let Some(list) = self.stop_words {
+            write!(f, " --stop-words {list}")?;
+        }
         if self.revision != Self::REVISION {
             write!(f, " (revision {})", self.revision)?;
         }

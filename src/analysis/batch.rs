@@ -3,9 +3,13 @@
 use std::ops::Range;
 
 use super::MAX_TERM_BYTES;
+use super::token::head;
 
 /// Every term of a batch starts within this many bytes.
 pub(super) const WINDOW: usize = 4096;
+
+/// The most terms that are gathered into one batch.
+const EDGES: usize = 512;
 
 /// A batch's bytes. Past the window there is room for the rest of a term, or for whole blocks.
 pub(super) type Window = [u8; WINDOW + MAX_TERM_BYTES];
@@ -18,6 +22,31 @@ pub(crate) struct Terms<'a> {
     pub(super) edges: &'a [[u16; 2]],
     /// Whether a term might hold a zero byte, which its head does not tell from padding.
     pub may_hold_zeros: bool,
+    /// Under a stemmer, the words that the whole batch's terms are the stems of.
+    pub written: &'a WrittenWords,
+}
+
+/// Some words before they were stemmed, less the stop words, in no particular order.
+pub(crate) struct WrittenWords {
+    short: Vec<u128>,
+    /// Each is followed by a zero byte.
+    long: Vec<u8>,
+}
+
+impl WrittenWords {
+    pub(super) const NONE: &Self = &Self { short: Vec::new(), long: Vec::new() };
+
+    /// The most bytes that those of one batch take.
+    pub(super) const MEMORY: usize = 16 * EDGES + 2 * (WINDOW + MAX_TERM_BYTES);
+
+    /// The [heads](super::head) of the words of up to 16 bytes.
+    pub fn short(&self) -> &[u128] {
+        &self.short
+    }
+
+    pub fn long(&self) -> impl Iterator<Item = &[u8]> {
+        self.long.split(|&byte| byte == 0).filter(|word| !word.is_empty())
+    }
 }
 
 impl<'a> Terms<'a> {
@@ -71,12 +100,17 @@ fn head_at(bytes: &Window, [start, end]: [u16; 2]) -> u128 {
 /// Where a [`Gatherer`] puts its terms.
 pub(super) struct Buffers {
     bytes: Window,
-    edges: [[u16; 2]; 512],
+    edges: [[u16; 2]; EDGES],
+    written: WrittenWords,
 }
 
 impl Buffers {
     pub fn new() -> Self {
-        Self { bytes: [0; _], edges: [[0; 2]; _] }
+        Self {
+            bytes: [0; _],
+            edges: [[0; 2]; _],
+            written: WrittenWords { short: Vec::new(), long: Vec::new() },
+        }
     }
 }
 
@@ -92,6 +126,23 @@ pub(super) struct Gatherer<'a, F> {
 impl<'a, E, F: FnMut(Terms<'_>) -> Result<(), E>> Gatherer<'a, F> {
     pub fn new(buffers: &'a mut Buffers, each: F) -> Self {
         Self { buffers, each, len: 0, end: 0, may_hold_zeros: false }
+    }
+
+    /// Notes the word, of up to 16 bytes, whose stem comes next.
+    #[inline(always)]
+    pub fn note_head(&mut self, head: u128, is_stop_word: bool) {
+        // Stop words are too common and too random to branch on.
+        let short = &mut self.buffers.written.short;
+        short.push(head);
+        short.truncate(short.len() - usize::from(is_stop_word));
+    }
+
+    /// Notes any word whose stem comes next.
+    pub fn note_word(&mut self, word: &[u8]) {
+        match word.len() {
+            ..=16 => self.note_head(head(word), false),
+            _ => self.buffers.written.long.extend(word.iter().chain(&[0])),
+        }
     }
 
     /// Adds the term at the next position.
@@ -112,7 +163,8 @@ impl<'a, E, F: FnMut(Terms<'_>) -> Result<(), E>> Gatherer<'a, F> {
     fn end_term(&mut self, len: usize) -> Result<(), E> {
         self.buffers.edges[self.len] = [self.end as u16, (self.end + len) as u16];
         (self.len, self.end) = (self.len + 1, self.end + len);
-        let is_full = self.len == self.buffers.edges.len() || self.end >= WINDOW;
+        let is_full = self.len == self.buffers.edges.len()
+            || self.end.max(self.buffers.written.long.len()) >= WINDOW;
         if is_full { self.flush() } else { Ok(()) }
     }
 
@@ -133,6 +185,10 @@ impl<'a, E, F: FnMut(Terms<'_>) -> Result<(), E>> Gatherer<'a, F> {
     fn flush(&mut self) -> Result<(), E> {
         let (edges, may_hold_zeros) = (&self.buffers.edges[..self.len], self.may_hold_zeros);
         (self.len, self.end, self.may_hold_zeros) = (0, 0, false);
-        (self.each)(Terms { bytes: &self.buffers.bytes, edges, may_hold_zeros })
+        let Buffers { bytes, written, .. } = &*self.buffers;
+        let result = (self.each)(Terms { bytes, edges, may_hold_zeros, written });
+        self.buffers.written.short.clear();
+        self.buffers.written.long.clear();
+        result
     }
 }

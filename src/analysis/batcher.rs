@@ -45,6 +45,7 @@ impl<E, F: FnMut(Terms<'_>) -> Result<(), E>> Batcher<'_, F> {
                 Some(stem) if !has_turkish_capital(&self.text[span.clone()], self.analysis) => {
                     self.counts.tokens += u64::from(stem != 0);
                     self.counts.positions += 1;
+                    self.gatherer.note_head(head, stem == 0);
                     self.gatherer.push_head(stem)?;
                 }
                 _ => self.slowly(span, Some((word, head)))?,
@@ -61,6 +62,9 @@ impl<E, F: FnMut(Terms<'_>) -> Result<(), E>> Batcher<'_, F> {
         let mut sink = Sink::new(filter, |token: Token<'_>| {
             (position..token.position).try_for_each(|_| gatherer.push_head(0))?;
             position = token.position + 1;
+            if analysis.analyzer.stems() {
+                gatherer.note_word(token.word);
+            }
             gatherer.push(token.term)
         });
         match plain {

@@ -17,7 +17,7 @@ pub(super) fn ascii<E>(
     buffer: &mut String,
     sink: &mut Sink<impl FnMut(Token<'_>) -> Result<(), E>>,
 ) -> Result<(), E> {
-    if word.iter().all(|&byte| byte == b'_') {
+    if analysis.analyzer.follows_lucene() && word.iter().all(|&byte| byte == b'_') {
         // Underscores join words, but are none by themselves.
         Ok(())
     } else if analysis.analyzer == Analyzer::Cjk {

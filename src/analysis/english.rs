@@ -2,14 +2,16 @@
 
 use super::porter;
 
-/// Lucene's English stop words.
+/// Lucene's English stop words, in byte order.
 #[rustfmt::skip]
+pub(super) const STOP_WORDS: [&str; 33] = [
+    "a", "an", "and", "are", "as", "at", "be", "but", "by", "for", "if", "in", "into", "is", "it",
+    "no", "not", "of", "on", "or", "such", "that", "the", "their", "then", "there", "these", "they",
+    "this", "to", "was", "will", "with",
+];
+
 pub(super) fn is_stop_word(word: &[u8]) -> bool {
-    matches!(word,
-        b"a" | b"an" | b"and" | b"are" | b"as" | b"at" | b"be" | b"but" | b"by" | b"for" | b"if"
-        | b"in" | b"into" | b"is" | b"it" | b"no" | b"not" | b"of" | b"on" | b"or" | b"such"
-        | b"that" | b"the" | b"their" | b"then" | b"there" | b"these" | b"they" | b"this" | b"to"
-        | b"was" | b"will" | b"with")
+    word.len() <= 5 && STOP_WORDS.iter().any(|stop| stop.as_bytes() == word)
 }
 
 /// The stop words of Lucene's `CJKAnalyzer`, which are English ones too.

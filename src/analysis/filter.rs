@@ -11,18 +11,17 @@ use super::{accents, english, spelling};
 struct Rules {
     analysis: Analysis,
     language: Option<Language>,
-    drops_stop_words: bool,
 }
 
 impl Rules {
     fn is_stop_word(&self, word: &[u8]) -> bool {
-        self.drops_stop_words
-            && match (self.analysis.analyzer, self.language) {
-                (Analyzer::English, _) => english::is_stop_word(word),
-                (Analyzer::Cjk, _) => english::is_cjk_stop_word(word),
-                (_, Some(language)) => language.is_stop_word(&String::from_utf8_lossy(word)),
-                _ => false,
-            }
+        match (self.analysis.stop_words, self.analysis.analyzer, self.language) {
+            (Some(list), ..) => list.contains(word),
+            (_, Analyzer::English, _) => english::is_stop_word(word),
+            (_, Analyzer::Cjk, _) => english::is_cjk_stop_word(word),
+            (.., Some(language)) => language.is_stop_word(&String::from_utf8_lossy(word)),
+            _ => false,
+        }
     }
 
     /// Puts the word's stem in the empty `term`, unless it is a stop word.
@@ -64,7 +63,7 @@ impl Filter {
             matches!(analysis.analyzer, Analyzer::Arabic | Analyzer::Greek | Analyzer::Russian);
         let long = if wide { bytes / 8 * 5 } else { bytes / 8 };
         Filter {
-            rules: Rules { analysis, language: Language::of(analysis), drops_stop_words: true },
+            rules: Rules { analysis, language: Language::of(analysis) },
             short: Cache::new(bytes - long),
             long: Cache::new(long),
             term: Vec::new(),
@@ -81,9 +80,10 @@ impl Filter {
         }
     }
 
-    pub fn without_stop_words(mut self) -> Filter {
-        self.rules.drops_stop_words = false;
-        self
+    /// Makes it give a term for every word, stop words and over-long ones too.
+    pub fn keep_all(&mut self) {
+        self.rules.analysis = self.rules.analysis.without_stop_words();
+        self.keeps_all = true;
     }
 
     /// A filter that leaves every word as it is.
@@ -93,7 +93,9 @@ impl Filter {
 
     /// Whether each word of ASCII is its own term.
     pub fn keeps_ascii(&self) -> bool {
-        matches!(self.rules.analysis.analyzer, Analyzer::Words | Analyzer::Whitespace)
+        let Analysis { analyzer, stop_words, .. } = self.rules.analysis;
+        matches!(analyzer, Analyzer::Words | Analyzer::Whitespace)
+            && stop_words.is_none_or(|list| list.iter().len() == 0)
     }
 
     /// The head of the word's term, which is 0 for a stop word, if the word is short and known.

@@ -3,12 +3,14 @@
 //! The user means the words that start with it, but an index holds their terms. A stem may be
 //! shorter than the prefix, as `congest` is for `congestion*`, or spelled otherwise, as `haus` is
 //! for `häus*`. And what was typed may be several words, as `copy_int*` is.
+//!
+//! An index of revision 3 or later lists its words, and the search adds their stems to a prefix.
+//! For an older one, they are guessed here.
 
 use super::analyzer::{Analysis, Analyzer};
 use super::filter::{Filter, remove_accents};
 use super::snowball::Language;
-use super::token::Word;
-use super::{cjk, fold, segment};
+use super::typed::Word;
 
 /// The endings that Porter's stemmer removes or changes, as they stand in words.
 const ENGLISH_ENDINGS: &str = "ies ied eed ed ing ational tional ency ancy izer bly ally ently ely \
@@ -26,6 +28,8 @@ pub(crate) struct Prefix {
     /// Its term starts with one of these, or is one of `stems`.
     pub starts: Vec<Vec<u8>>,
     pub stems: Vec<Vec<u8>>,
+    /// Terms that are left out, since another clause has them.
+    pub except: Vec<Vec<u8>>,
 }
 
 impl Prefix {
@@ -34,7 +38,7 @@ impl Prefix {
         let mut filter = Filter::new(analysis, 0);
         let (mut words, mut prefix) = (analysis.words(text), Prefix::default());
         let Some(Word { folded: last, term, position, span }) = words.pop() else {
-            prefix.starts.push(fold(text, analysis));
+            prefix.starts.push(analysis.fold(text));
             return prefix.finish(analysis);
         };
         let terms = words.iter().filter(|word| !word.term.is_empty());
@@ -43,16 +47,16 @@ impl Prefix {
         prefix.stems.push(term);
         if span.end < text.len() {
             // The last word has ended, unless it goes on as `u.s.` does in `u.s.a`.
-            prefix.starts.extend(words.is_empty().then(|| fold(text, analysis)));
+            prefix.starts.extend(words.is_empty().then(|| analysis.fold(text)));
             return prefix.finish(analysis);
         }
-        if analysis.analyzer == Analyzer::English {
+        if analysis.revision < 3 && analysis.analyzer == Analyzer::English {
             for ending in ENGLISH_ENDINGS.split(' ').map(str::as_bytes) {
                 for typed in (1..ending.len()).filter(|&typed| last.ends_with(&ending[..typed])) {
                     prefix.stems.push(filter.term(&[&last, &ending[typed..]].concat()).to_vec());
                 }
             }
-        } else if let Some(language) = Language::of(analysis) {
+        } else if let Some(language) = Language::of(analysis).filter(|_| analysis.revision < 3) {
             // No word ends so, which leaves the stemmer only its changes of spelling.
             let word = format!("{}qq", String::from_utf8_lossy(&last));
             prefix.starts.extend(language.stem(&word).strip_suffix("qq").map(Vec::from));
@@ -82,15 +86,4 @@ impl Prefix {
         self.stems.retain(|stem| !self.starts.iter().any(|start| stem.starts_with(start)));
         self
     }
-}
-
-/// Folds the text as words are folded, without splitting it.
-fn fold(text: &str, analysis: Analysis) -> Vec<u8> {
-    let folded: String = match analysis.analyzer {
-        Analyzer::Whitespace => text.into(),
-        Analyzer::English => segment::fold(text, analysis).collect(),
-        Analyzer::Cjk => cjk::fold(text, analysis).map(|(c, _)| c).collect(),
-        _ => fold::fold(text, analysis).collect(),
-    };
-    folded.into_bytes()
 }

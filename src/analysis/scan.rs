@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::MAX_WORD_BYTES;
 use super::analyzer::{Analysis, Analyzer};
-use super::batch::{Terms, WINDOW, Window, span};
+use super::batch::{Terms, WINDOW, Window, WrittenWords, span};
 use crate::platform::simd::{self, Kernel, Lanes, ONES, Words};
 
 /// Which bytes make up candidates. Every rule includes all the bytes that are not ASCII.
@@ -154,7 +154,12 @@ impl Scanner {
                     (next_high < len || may_hold_long).then(|| edges.iter().position(is_other));
                 let (plain, rest) = edges.split_at(other.flatten().unwrap_or(edges.len()));
                 if !plain.is_empty() {
-                    let words = Terms { bytes: &self.window, edges: plain, may_hold_zeros };
+                    let words = Terms {
+                        bytes: &self.window,
+                        edges: plain,
+                        may_hold_zeros,
+                        written: WrittenWords::NONE,
+                    };
                     each(Stretch::Plain { words, offset })?;
                 }
                 let Some((&other, rest)) = rest.split_first() else { break };

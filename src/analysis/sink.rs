@@ -23,9 +23,15 @@ impl<'a, E, F: FnMut(Token<'_>) -> Result<(), E>> Sink<'a, F> {
     /// Takes a word that the filter would not change.
     #[inline(always)]
     pub fn term(&mut self, term: &[u8], head: u128, span: Range<usize>) -> Result<(), E> {
+        self.stem(term, term, head, span)
+    }
+
+    /// Takes a word whose term is known.
+    #[inline(always)]
+    fn stem(&mut self, word: &[u8], term: &[u8], head: u128, span: Range<usize>) -> Result<(), E> {
         let position = self.position;
         self.position += 1;
-        (self.each)(Token { term, position, span, head })
+        (self.each)(Token { term, word, position, span, head })
     }
 
     /// Takes a word of ASCII under an analyzer that stems. Most of them are short, and cached.
@@ -38,7 +44,7 @@ impl<'a, E, F: FnMut(Token<'_>) -> Result<(), E>> Sink<'a, F> {
             }
             Some(stem) => {
                 let len = 16 - stem.leading_zeros() as usize / 8;
-                self.term(&stem.to_le_bytes()[..len], stem, span)
+                self.stem(word, &stem.to_le_bytes()[..len], stem, span)
             }
             None => self.word(word, span),
         }
@@ -53,7 +59,7 @@ impl<'a, E, F: FnMut(Token<'_>) -> Result<(), E>> Sink<'a, F> {
             self.empty_positions += 1;
             return Ok(());
         }
-        (self.each)(Token { term, position, span, head: head(term) })
+        (self.each)(Token { term, word, position, span, head: head(term) })
     }
 
     fn stop_word(&mut self) {

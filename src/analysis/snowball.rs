@@ -51,6 +51,12 @@ impl Language {
         self.stop_words().contains(&*self.plain_spelling(word))
     }
 
+    /// Whether any stop word starts so.
+    pub fn starts_stop_word(&self, start: &str) -> bool {
+        let start = self.plain_spelling(start);
+        self.stop_words().iter().any(|word| word.starts_with(&*start))
+    }
+
     /// The list, folded as a text's words are.
     pub fn stop_words(&self) -> &'static HashSet<String> {
         static SETS: [[OnceLock<HashSet<String>>; 2]; Analyzer::ALL.len()] =

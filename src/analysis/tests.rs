@@ -160,12 +160,13 @@ fn a_prefix_is_folded() {
 }
 
 #[test]
-fn each_start_of_a_word_finds_its_term() {
+fn without_a_list_of_words_each_start_of_a_word_is_guessed_to_have_its_term() {
     for (analysis, words) in [
         (Analyzer::English.into(), "congestion organization happy generalities relational"),
         (Analysis::new(Analyzer::English, true), "Cafés naïveté"),
         (Analyzer::German.into(), "Mädchenschaft"),
     ] {
+        let analysis = Analysis { revision: 2, ..analysis };
         for word in words.split(' ') {
             let term = terms(analysis, word);
             let ends = word.char_indices().map(|(at, c)| at + c.len_utf8());
@@ -174,7 +175,7 @@ fn each_start_of_a_word_finds_its_term() {
             }
         }
     }
-    assert!(!Prefix::new("congestion", Analyzer::English.into()).ends_with(b"conger"));
+    assert!(!Prefix::new("congestion", second(Analyzer::English)).ends_with(b"conger"));
 }
 
 #[test]

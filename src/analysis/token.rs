@@ -11,18 +11,10 @@ pub struct Token<'a> {
     pub position: u64,
     /// The bytes of the text that it came from.
     pub span: Range<usize>,
+    /// The word that it is the term of, folded but not stemmed.
+    pub(crate) word: &'a [u8],
     /// See [`head`].
     pub(crate) head: u128,
-}
-
-/// A word of a query, before and after the filter of stop words and stems.
-pub(crate) struct Word {
-    /// As it was written, but in the analyzer's case and normal form.
-    pub folded: Vec<u8>,
-    /// Empty for a stop word.
-    pub term: Vec<u8>,
-    pub position: u32,
-    pub span: Range<usize>,
 }
 
 /// What one text held.

@@ -4,13 +4,13 @@ use std::convert::Infallible;
 use std::fmt;
 
 use super::analyzer::{Analysis, Analyzer};
-use super::batch::{Buffers, Gatherer, Terms};
+use super::batch::{Buffers, Gatherer, Terms, WrittenWords};
 use super::batcher::Batcher;
 use super::candidate::{ascii, unicode};
 use super::filter::Filter;
 use super::scan::{Rule, Scanner, Stretch};
 use super::sink::Sink;
-use super::token::{Counts, Token, Word};
+use super::token::{Counts, Token};
 
 /// The cache of stems in every tokenizer.
 const CACHE_BYTES: usize = 128 << 10;
@@ -28,8 +28,11 @@ pub struct Tokenizer {
 
 impl Tokenizer {
     /// The most bytes that one from [`new`](Self::new) holds.
-    pub const MEMORY: usize =
-        size_of::<Scanner>() + size_of::<Buffers>() + CACHE_BYTES + (16 << 10);
+    pub const MEMORY: usize = size_of::<Scanner>()
+        + size_of::<Buffers>()
+        + WrittenWords::MEMORY
+        + CACHE_BYTES
+        + (16 << 10);
 
     /// A tokenizer that gives the terms of an [`Analyzer`] or an [`Analysis`].
     pub fn new(analysis: impl Into<Analysis>) -> Self {
@@ -46,20 +49,14 @@ impl Tokenizer {
     }
 
     /// A tokenizer for a few short texts, which a cache would only slow down.
-    pub(crate) fn uncached(analysis: Analysis) -> Self {
+    fn uncached(analysis: Analysis) -> Self {
         Self::with_filter(analysis, |analysis| Filter::new(analysis, 0))
-    }
-
-    /// Like [`new`](Self::new), but stop words get terms as other words do.
-    pub(crate) fn keeping_stop_words(analysis: Analysis) -> Self {
-        Self::with_filter(analysis, |it| Filter::new(it, CACHE_BYTES).without_stop_words())
     }
 
     /// Makes [`tokenize`](Self::tokenize) leave nothing out, for comparing texts. Stop words get terms.
     /// So do over-long words and each sequence that is not UTF-8, and those terms may have any length.
     pub(crate) fn keep_all(mut self) -> Self {
-        self.filter = self.filter.without_stop_words();
-        self.filter.keeps_all = true;
+        self.filter.keep_all();
         self
     }
 
@@ -147,16 +144,6 @@ impl Analysis {
         // Through `dyn`, all callers share one copy of the tokenizer's loops.
         let each: &mut dyn FnMut(Token<'_>) = &mut each;
         Tokenizer::uncached(self).analyze(text, each)
-    }
-
-    /// The words of a short text, stop words too, each with its term.
-    pub(crate) fn words(self, text: &str) -> Vec<Word> {
-        let (mut filter, mut words) = (Filter::new(self, 0), Vec::new());
-        Tokenizer::with_filter(self, |_| Filter::none()).analyze(text.as_bytes(), |token| {
-            let (folded, term) = (token.term.to_vec(), filter.term(token.term).to_vec());
-            words.push(Word { folded, term, position: token.position as u32, span: token.span });
-        });
-        words
     }
 }
 

@@ -4,6 +4,7 @@
 //! text and records. [`jobs`](crate::jobs) builds and changes one. `docs/index-format.md` describes
 //! the bytes.
 
+mod date;
 mod export;
 mod file;
 pub(crate) mod format;
@@ -19,12 +20,14 @@ mod terms;
 mod text;
 mod update;
 mod write;
+pub(crate) mod written;
 
 #[cfg(any(test, fuzzing))]
 pub(crate) mod model;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use date::date_key;
 pub use export::{Export, escape_id, unescape_id};
 pub(crate) use file::Loading;
 pub(crate) use format::impacts::norm;
@@ -39,6 +42,7 @@ pub(crate) use schema::MAX_FIELDS;
 pub use schema::{Detail, Field, FieldKind, Schema};
 pub use segment::Document;
 pub(crate) use source::SourceFile;
+pub(crate) use terms::MergedTerms;
 pub use terms::{Postings, Term, Terms};
 pub use text::Text;
 pub(crate) use update::{Update, lock_replaced};

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::format::header::HEADER_BYTES;
 use super::format::layout::{PAGE, Section};
 use super::format::manifest::Manifest;
+use super::written::Samples;
 use super::{
     Detail, FileWriter, FragmentWriter, Index, Merge, Schema, SegmentWriter, TextPacker, norm,
 };
@@ -77,11 +78,12 @@ impl Model {
     pub fn bytes(&self, detail: Detail, cuts: &mut Random) -> Vec<u8> {
         let (mut writer, mut fragments) = (FragmentWriter::new(detail), Vec::new());
         self.write_documents(detail, &mut writer, cuts, &mut fragments).unwrap();
+        let schema = Schema::nameless(self.analyzer.into(), detail, true);
+        self.write_words(&schema, &mut writer, &mut fragments).unwrap();
         self.write_lists(detail, &mut writer, cuts, &mut fragments).unwrap();
 
         let scratch = Scratch::new(Disk::default(), &[std::env::temp_dir()], false);
         let (budget, mut rest) = (Budget::new(usize::MAX / 2), &fragments[..]);
-        let schema = Schema::nameless(self.analyzer.into(), detail, true);
         let mut file = FileWriter::create(Vec::new(), Manifest::new(schema.clone())).unwrap();
         let written = file.push_segment(|out| {
             let mut segment = SegmentWriter::new(out, &schema, &scratch, &budget)?;
@@ -128,6 +130,27 @@ impl Model {
         let mut sorted: Vec<_> = self.ids.iter().zip(0..).collect();
         sorted.sort();
         Ok(sorted.into_iter().try_for_each(|(_, doc)| writer.sorted_id(doc, out))?)
+    }
+
+    fn write_words(
+        &self,
+        schema: &Schema,
+        writer: &mut FragmentWriter,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let mut words = BTreeMap::<_, Samples>::new();
+        for (doc, text) in (0..).zip(&self.texts).filter(|_| schema.has_written_words()) {
+            for word in schema.analysis.words(text).into_iter().filter(|it| !it.term.is_empty()) {
+                words.entry(word.folded).or_default().push(doc);
+            }
+        }
+        writer.start_field(schema, schema.written_field());
+        for (word, samples) in words {
+            samples.write(writer, out)?;
+            writer.end_term(&word, out)?;
+        }
+        writer.start_field(schema, 0);
+        Ok(())
     }
 
     fn write_lists(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -114,6 +115,18 @@ impl Index {
     pub fn document(&self, doc: u64) -> Result<Document> {
         let (segment, doc) = self.locate(doc)?;
         segment.documents().get(doc).cloned()
+    }
+
+    /// Calls `each` with the id of every live document among those with these numbers.
+    pub fn for_each_id(&self, docs: Range<u64>, mut each: impl FnMut(&[u8])) -> Result<()> {
+        self.segments.iter().try_for_each(|segment| {
+            let local =
+                |doc: u64| (doc.clamp(segment.base(), segment.end()) - segment.base()) as u32;
+            segment.for_each_live(local(docs.start)..local(docs.end), |document| {
+                each(&document.id);
+                Ok(())
+            })
+        })
     }
 
     /// The numbers of the live documents with this id, in order. Usually there is one at most.

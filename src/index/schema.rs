@@ -1,10 +1,14 @@
 //! What an index was built with: its fields, its analysis, and what it keeps of each document.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
+use super::date::{date_key, date_text};
+use super::number::{number_key, number_text};
 use crate::analysis::{Analysis, UNICODE_VERSION};
+use crate::value::Value;
 use crate::{Error, Result};
 
 /// The most fields in an index.
@@ -61,17 +65,20 @@ pub enum FieldKind {
     Keyword,
     /// Each value is a term that sorts as the number does: see [`number_key`](super::number_key).
     Number,
+    /// Each value is an instant, and its term sorts as time does.
+    Date,
 }
 
 impl FieldKind {
-    pub(crate) const ALL: [FieldKind; 3] = [Self::Text, Self::Keyword, Self::Number];
+    pub(crate) const ALL: [FieldKind; 4] = [Self::Text, Self::Keyword, Self::Number, Self::Date];
 
-    /// `text`, `keyword` or `number`.
+    /// `text`, `keyword`, `number` or `date`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Text => "text",
             Self::Keyword => "keyword",
             Self::Number => "number",
+            Self::Date => "date",
         }
     }
 
@@ -81,6 +88,25 @@ impl FieldKind {
             Self::Text => "--field",
             Self::Keyword => "--keyword",
             Self::Number => "--number",
+            Self::Date => "--date",
+        }
+    }
+
+    /// The term of a value that is written as text, or `None` if it is not of this kind.
+    pub(crate) fn term(self, text: &[u8]) -> Option<Vec<u8>> {
+        match self {
+            Self::Text | Self::Keyword => Some(text.into()),
+            Self::Number => number_key(text).map(Vec::from),
+            Self::Date => Value::Text(text.into()).as_instant().map(date_key),
+        }
+    }
+
+    /// A term as people read it, or `None` if no value has such a term.
+    pub(crate) fn text(self, term: &[u8]) -> Option<Cow<'_, [u8]>> {
+        match self {
+            Self::Text | Self::Keyword => Some(term.into()),
+            Self::Number => number_text(term).map(|text| text.into_bytes().into()),
+            Self::Date => date_text(term).map(Cow::from),
         }
     }
 }
@@ -109,7 +135,7 @@ pub struct Schema {
     pub stored: bool,
     /// Whether each whole record is kept, as JSON.
     pub records: bool,
-    /// The text fields, then the keywords, then the numbers. A field's number is its place here.
+    /// The text fields, then the keywords, the numbers and the dates. A field's number is its place here.
     pub fields: Vec<Field>,
     /// The corpus's `--id-field`, which `add` uses again.
     pub id_field: Option<String>,
@@ -146,7 +172,7 @@ impl Schema {
         0..self.fields.partition_point(|field| field.kind == FieldKind::Text)
     }
 
-    /// The numbers of the keyword and number fields, each of which has a column.
+    /// The numbers of the keyword, number and date fields, each of which has a column.
     pub(crate) fn value_fields(&self) -> Range<usize> {
         self.text_fields().end..self.fields.len()
     }
@@ -158,7 +184,17 @@ impl Schema {
 
     /// How many fields a segment has: the named ones, and then the hidden ones.
     pub(crate) fn field_count(&self) -> usize {
+        self.written_field() + 1
+    }
+
+    /// The number of the hidden field that has the [words as written](super::written).
+    pub(crate) fn written_field(&self) -> usize {
         self.source_field() + 1
+    }
+
+    /// Whether that field is filled. Without a stemmer, the terms are the words.
+    pub(crate) fn has_written_words(&self) -> bool {
+        self.analysis.analyzer.stems() && self.analysis.revision >= 3
     }
 
     /// How much a posting of this field records.
@@ -194,6 +230,7 @@ impl Schema {
         let mut settings = vec![
             ("--analyzer", self.analysis.analyzer.to_string()),
             ("--fold-accents", self.analysis.fold_accents.to_string()),
+            ("--stop-words", self.analysis.stop_words.map_or("unset".into(), |it| it.to_string())),
             ("--postings", self.detail.to_string()),
             ("--store-records", self.records.to_string()),
             ("--store", self.stored.to_string()),

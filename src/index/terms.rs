@@ -157,7 +157,7 @@ impl Postings<'_> {
 }
 
 /// Several segments' terms of one field, in byte order and each once.
-pub(super) struct MergedTerms<'a> {
+pub(crate) struct MergedTerms<'a> {
     /// The cursors that have not ended, each on a term that is still to be given.
     cursors: BinaryHeap<Cursor<'a>>,
     text: Vec<u8>,

@@ -6,7 +6,7 @@ use std::io::Write;
 use super::entry::InputFile;
 use super::field::{Field, column_number, same_name};
 use super::field_rules::{FieldRules, NO_RULES};
-use super::format::{Format, Objects};
+use super::format::{Escaping, Format, Objects};
 use super::record::Record;
 use super::whole::{TextSource, Whole};
 use crate::value::Value;
@@ -73,6 +73,16 @@ impl<'a> Record<'a> {
     {
         let (raw, parser) = Whole::parsed(self.whole)?;
         parser.text(raw, field, spare).map_err(|why| self.error(why))
+    }
+
+    /// Whether `field` is a list, or lies inside one. No text is decoded to tell.
+    pub(crate) fn is_list(&self, field: &Field) -> Result<bool> {
+        let ((raw, parser), mut is_list) = (Whole::parsed(self.whole)?, false);
+        let through_list = parser.written(raw, field, &mut |value| {
+            is_list = value.escaping == Escaping::Json && value.bytes.starts_with(b"[");
+            Ok(())
+        })?;
+        Ok(is_list || through_list)
     }
 
     /// Calls `visit` with the name and the value of each field that an output gets: the top-level

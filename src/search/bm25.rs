@@ -26,8 +26,7 @@ impl Bm25 {
     }
 
     pub fn idf(&self, df: u64) -> f32 {
-        let (documents, df) = (self.documents as f64, df as f64);
-        (1.0 + (documents - df + 0.5) / (df + 0.5)).ln() as f32
+        idf(self.documents, df)
     }
 
     /// What makes a frequency relative to this length.
@@ -45,6 +44,12 @@ impl Bm25 {
         };
         impacts.0.map(relative).into_iter().fold(0.0, higher)
     }
+}
+
+/// The weight of a term that `df` of these `documents` have.
+pub(super) fn idf(documents: u64, df: u64) -> f32 {
+    let (documents, df) = (documents as f64, df as f64);
+    (1.0 + (documents - df + 0.5) / (df + 0.5)).ln() as f32
 }
 
 /// No posting whose [`peak`](Bm25::peak) is at most this scores more.

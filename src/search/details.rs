@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
+use super::collectors::Hit;
 use super::highlight::{Highlighter, Match, Snippet};
 use super::ordered;
 use super::query::Query;
 use super::searcher::Searcher;
-use super::top::Hit;
 use crate::Result;
 use crate::index::{Index, escape_id};
 
@@ -46,6 +46,16 @@ pub struct FullHit {
 impl Searcher<'_> {
     /// [`top`](Self::top), with details. What it returns is outside the budget.
     pub fn search(&self, query: &Query, k: usize, details: Details) -> Result<Vec<FullHit>> {
+        self.describe(query, self.top(query, k)?, details)
+    }
+
+    /// Adds the details to some of a query's hits, such as those of a [page](Self::page).
+    pub fn describe(
+        &self,
+        query: &Query,
+        hits: Vec<Hit>,
+        details: Details,
+    ) -> Result<Vec<FullHit>> {
         let schema = self.index.schema();
         let reads_text = schema.stored && (details.snippet || details.matches);
         let mut highlighter =
@@ -63,7 +73,7 @@ impl Searcher<'_> {
             }
             Ok(full)
         };
-        self.top(query, k)?.into_iter().map(describe).collect()
+        hits.into_iter().map(describe).collect()
     }
 
     /// [`search`](Self::search) for each query, on up to this many threads.
@@ -74,14 +84,7 @@ impl Searcher<'_> {
         details: Details,
         threads: usize,
     ) -> Result<Vec<Vec<FullHit>>> {
-        let mut answers = Vec::with_capacity(queries.len());
-        let (search, threads) =
-            (|query: &&Query| self.search(query, k, details), threads.min(queries.len()));
-        ordered::map(&mut queries.iter().map(Ok), threads, false, search, |_, hits, _| {
-            answers.push(hits?);
-            Ok(())
-        })?;
-        Ok(answers)
+        ordered::map_all(queries, threads, |query| self.search(query, k, details))
     }
 
     /// The extract of a document that holds the most of the query's words. It needs stored text.
@@ -93,6 +96,12 @@ impl Searcher<'_> {
     /// order. It needs stored text.
     pub fn matches(&self, query: &Query, doc: u64) -> Result<Vec<Match>> {
         all_matches(&mut Highlighter::new(self.index, query)?, doc)
+    }
+
+    /// [`snippet`](Self::snippet) for several documents, which is faster than for each in turn.
+    pub fn snippets(&self, query: &Query, docs: &[u64]) -> Result<Vec<Snippet>> {
+        let mut highlighter = Highlighter::new(self.index, query)?;
+        docs.iter().map(|&doc| highlighter.snippet(doc)).collect()
     }
 
     /// Streams each line of the hits' stored text that has a match, as `id:line:text`.

@@ -1,9 +1,12 @@
-//! Block-max MaxScore: which clauses lead, over which documents, and in what order.
+//! Block-max MaxScore (Turtle and Flood, "Query Evaluation: Strategies and Optimizations", 1995).
 //!
-//! A required clause leads alone. Optional clauses lead only as long as the others together could
-//! still reach the top. A few take turns, the rarest first, and many lead side by side.
+//! The *leaders* are the clauses whose matches are read in full; the paper calls them essential.
+//! The others are only asked about the leaders' documents. If a query has required clauses, the
+//! rarest is the only leader. Otherwise a clause must lead only if a document could reach the top
+//! without matching any earlier leader. Up to [`FEW`] clauses lead one after the other, each over
+//! the whole segment. More than that lead together, a window of documents at a time.
 
-use super::collector::Collector;
+use super::collectors::{Collector, Needs, floor};
 use super::pipeline::Pipeline;
 use super::scorer::{Role, Scorer, window_end};
 use crate::Result;
@@ -21,7 +24,7 @@ impl Pipeline<'_> {
     pub fn run(mut self, rereads: bool, collector: &mut dyn Collector) -> Result<()> {
         if self.clauses[0].role == Role::Required || self.clauses.len() == 1 {
             self.lead_alone(collector)
-        } else if rereads && self.clauses.len() <= FEW && collector.ranks() {
+        } else if rereads && self.clauses.len() <= FEW && collector.needs() == Needs::BestScores {
             self.lead_in_turns(collector)
         } else {
             self.lead_side_by_side(collector)
@@ -33,7 +36,7 @@ impl Pipeline<'_> {
         let (mut first, mut blocks, end) = (self.passing(0), 1, self.segment.len());
         while first < end {
             let last = self.clauses[0].scorer.blocks_end(first, blocks)?.min(end - 1);
-            if self.bound(first, last)? >= collector.floor() {
+            if self.bound(first, last)? >= floor(collector) {
                 self.score(first, last, collector)?;
             }
             // The floor rises fast at first, and later it pays to take more at once.
@@ -49,7 +52,7 @@ impl Pipeline<'_> {
         self.sort();
         let bounds: Vec<_> = self.clauses.iter().map(|clause| clause.bound_from_here()).collect();
         for bound in bounds {
-            if bound < collector.floor() {
+            if bound < floor(collector) {
                 break;
             }
             self.rewind();
@@ -63,7 +66,7 @@ impl Pipeline<'_> {
     fn lead_side_by_side(&mut self, collector: &mut dyn Collector) -> Result<()> {
         let mut first = self.passing(0);
         while first < self.segment.len() {
-            let last = self.plan(first, collector.floor())?;
+            let last = self.plan(first, floor(collector))?;
             while first <= last {
                 let start = self.over_leaders(|scorer| scorer.next(first))?;
                 if start > last {

@@ -2,7 +2,8 @@
 //!
 //! A [`Query`] is parsed and analyzed once. A [`Searcher`] looks its terms up in every segment,
 //! makes a tree of scorers for each in turn, and ranks by BM25 exactly as Lucene does. It skips
-//! what cannot reach the top, which never changes a ranking. `docs/search.md` describes the query
+//! what cannot reach the top, which never changes a ranking. [`Searcher::page`] adds sorting, facets
+//! and a total, and a [`Collector`] can make anything else of the matches. `docs/search.md` describes the query
 //! language.
 //!
 //! ```
@@ -18,30 +19,34 @@
 
 mod bits;
 mod bm25;
-mod collector;
+mod collectors;
 mod details;
 mod filter;
 mod highlight;
 mod max_score;
 mod ordered;
+mod page;
 mod pipeline;
 mod plan;
 mod query;
 mod run;
+mod scan;
 mod scorer;
 mod searcher;
 mod shift_and;
-mod top;
 mod topics;
 mod trec_run;
+mod words;
 
 #[cfg(test)]
 mod tests;
 
+pub use collectors::{Batch, Collector, Count, Facet, FacetCount, Hit, Needs, TopHits};
 pub use details::{Details, FullHit};
 pub use highlight::{Match, Snippet};
-pub use query::Query;
+pub use page::{Page, PageOptions};
+pub use query::{Plain, Query};
 pub use run::RunOptions;
-pub use searcher::Searcher;
-pub use top::Hit;
+pub use searcher::{Searcher, SharedFilter};
 pub use topics::{Topic, TopicField, Topics};
+pub use words::Suggestion;

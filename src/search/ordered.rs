@@ -11,6 +11,26 @@ use crate::{Error, ErrorKind, Result};
 /// How many queries each worker may be ahead of the output, so that a slow one idles nobody.
 pub(super) const AHEAD: usize = 8;
 
+/// The answers to all the queries, in their order.
+pub(super) fn map_all<Q: Sync, A: Send>(
+    queries: &[Q],
+    workers: usize,
+    answer: impl Fn(&Q) -> Result<A> + Sync,
+) -> Result<Vec<A>> {
+    let (mut answers, workers) = (Vec::with_capacity(queries.len()), workers.min(queries.len()));
+    map(
+        &mut queries.iter().map(Ok),
+        workers,
+        false,
+        |query| answer(query),
+        |_, answer, _| {
+            answers.push(answer?);
+            Ok(())
+        },
+    )?;
+    Ok(answers)
+}
+
 /// Calls `take` on this thread with each query, its answer, and whether the next query may be slow
 /// to come. Under `may_wait`, it may be slow unless the iterator's `size_hint` promises one, and is
 /// asked for only when all before it have been taken.

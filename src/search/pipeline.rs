@@ -4,7 +4,7 @@
 //! can still reach the top, so a frequent term is read only around the few that remain.
 
 use super::bits::Bits;
-use super::collector::Collector;
+use super::collectors::{Batch, Collector, Needs, floor};
 use super::scorer::{Candidate, Group, Role, Scorer, WINDOW, Window};
 use crate::Result;
 use crate::index::segment::{Deletions, END, Segment};
@@ -47,6 +47,8 @@ pub(super) struct Buffers {
 
 pub(super) struct Pipeline<'a> {
     pub segment: &'a Segment,
+    /// The segment's place in the index.
+    number: usize,
     /// The leaders come first.
     pub clauses: Vec<Clause<'a>>,
     pub leaders: usize,
@@ -60,6 +62,7 @@ pub(super) struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     pub fn new(
         segment: &'a Segment,
+        number: usize,
         group: Group<'a>,
         restriction: Restriction<'a>,
         Buffers { candidates, sums }: &'a mut Buffers,
@@ -75,6 +78,7 @@ impl<'a> Pipeline<'a> {
         };
         Ok(Pipeline {
             segment,
+            number,
             clauses: required.chain(optional).map(clause).collect(),
             leaders: 1,
             excluded: group.excluded,
@@ -123,7 +127,9 @@ impl<'a> Pipeline<'a> {
     /// Hands the matches from `first` to `last` to the collector, less some that it would not want.
     /// The clauses' bounds must hold there.
     pub fn score(&mut self, first: u32, last: u32, collector: &mut dyn Collector) -> Result<()> {
-        let (window, floor) = (Window { first, last, filter: self.bitmap() }, collector.floor());
+        let is_scored = collector.needs() != Needs::Documents;
+        let (window, floor) =
+            (Window { first, last, filter: self.bitmap(), is_scored }, floor(collector));
         self.candidates.clear();
         if let [leader] = &mut self.clauses[..self.leaders] {
             leader.scorer.collect(window, floor - leader.later, self.candidates)?;
@@ -147,7 +153,11 @@ impl<'a> Pipeline<'a> {
         if let Some(deletions) = self.deletions {
             self.candidates.retain(|found| !deletions.contains(found.doc));
         }
-        collector.collect(self.segment, self.candidates)
+        collector.collect(&Batch {
+            segment: self.segment,
+            number: self.number,
+            candidates: self.candidates,
+        })
     }
 
     fn bitmap(&self) -> Option<Bits<'a>> {

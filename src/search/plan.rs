@@ -3,23 +3,49 @@
 //! A term's weight depends on how many documents hold it in the whole index. So all the look-ups
 //! come first, and then each segment makes its scorers from the same plan.
 
+use std::cmp::Reverse;
+
 use super::bm25::Bm25;
 use super::query::{Clauses, KeyRange, Kind, Leaf, Node};
-use crate::Result;
+use super::words::Alternatives;
 use crate::analysis::Prefix;
 use crate::index::segment::Term;
 use crate::index::{Detail, Index};
+use crate::{Error, Result};
 
 /// A term's entry in each segment.
 pub(super) type Entries<'a> = Vec<Option<Term<'a>>>;
 
 /// A clause for one field.
 pub(super) enum Plan<'a> {
-    Term { entries: Entries<'a>, bm25: &'a Bm25, weight: f32 },
-    Phrase { words: Vec<(Entries<'a>, &'a (Vec<u8>, u32))>, slop: u32, bm25: &'a Bm25, weight: f32 },
-    Prefix { field: usize, prefix: &'a Prefix, bm25: &'a Bm25, weight: f32 },
-    Values { field: usize, ranges: &'a [KeyRange] },
+    Term {
+        entries: Entries<'a>,
+        bm25: &'a Bm25,
+        weight: f32,
+    },
+    Phrase {
+        words: Vec<(Entries<'a>, &'a (Vec<u8>, u32))>,
+        slop: u32,
+        bm25: &'a Bm25,
+        weight: f32,
+    },
+    Prefix {
+        field: usize,
+        prefix: &'a Prefix,
+        bm25: &'a Bm25,
+        weight: f32,
+    },
+    Values {
+        field: usize,
+        ranges: &'a [KeyRange],
+    },
     All,
+    Id(&'a [u8]),
+    /// The best of these counts, each with a bonus added to its score, which is at `most` this.
+    Best {
+        alternatives: Vec<(GroupPlan<'a>, f32)>,
+        most: f32,
+    },
     Group(GroupPlan<'a>),
 }
 
@@ -36,16 +62,29 @@ impl GroupPlan<'_> {
         self.required.iter().chain(&self.optional).chain(&self.excluded).all(|plan| match plan {
             Plan::Term { .. } | Plan::Phrase { .. } => true,
             Plan::Group(group) => group.rereads(),
+            Plan::Best { alternatives, .. } => alternatives.iter().all(|it| it.0.rereads()),
             _ => false,
         })
     }
 
     /// An upper bound on the number of matches.
     pub fn most_matches(&self) -> u64 {
+        self.bound_matches(&df)
+    }
+
+    /// The same in the segment with this number.
+    pub fn most_matches_in(&self, segment: usize) -> u64 {
+        self.bound_matches(&|entries| entries[segment].map_or(0, |term| term.df().into()))
+    }
+
+    fn bound_matches(&self, df: &dyn Fn(&Entries) -> u64) -> u64 {
         let most = |plan: &Plan| match plan {
             Plan::Term { entries, .. } => df(entries),
             Plan::Phrase { words, .. } => words.iter().map(|word| df(&word.0)).min().unwrap_or(0),
-            Plan::Group(group) => group.most_matches(),
+            Plan::Group(group) => group.bound_matches(df),
+            Plan::Best { alternatives, .. } => {
+                alternatives.iter().map(|it| it.0.bound_matches(df)).fold(0, u64::saturating_add)
+            }
             _ => u64::MAX,
         };
         let optional = || self.optional.iter().map(most).fold(0, u64::saturating_add);
@@ -90,7 +129,11 @@ impl<'a> Planner<'a> {
         match node {
             Node::Group(clauses) => plans.push(Plan::Group(self.group(clauses)?)),
             Node::Leaf(leaf) => {
-                for field in leaf.fields.clone() {
+                self.check(leaf)?;
+                // Alternatives have one plan for all their fields.
+                let plans_of_leaf =
+                    if let Kind::Alternatives(_) = leaf.kind { 1 } else { usize::MAX };
+                for field in leaf.fields.clone().take(plans_of_leaf) {
                     plans.push(self.leaf(leaf, field)?);
                 }
             }
@@ -98,14 +141,49 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn leaf(&self, leaf: &'a Leaf, field: usize) -> Result<Plan<'a>> {
-        let schema = self.index.schema();
-        let is_text = !matches!(leaf.kind, Kind::Values(_));
-        if field >= schema.fields.len() || schema.text_fields().contains(&field) != is_text {
-            return Err(crate::Error::invalid(
-                "this query was made for an index with other fields",
-            ));
+    fn check(&self, leaf: &Leaf) -> Result<()> {
+        let fields = match leaf.kind {
+            Kind::All | Kind::Id(_) => return Ok(()),
+            Kind::Values(_) => self.index.schema().value_fields(),
+            _ => self.index.schema().text_fields(),
+        };
+        if leaf.fields.start < fields.start || leaf.fields.end > fields.end {
+            return Err(Error::invalid("this query was made for an index with other fields"));
         }
+        Ok(())
+    }
+
+    /// A word's alternatives share one weight in each field, that of the commonest among the nearest.
+    /// With their own weights, the rarest misspelling would outrank the word that was meant.
+    ///
+    /// A score is below its weight. So each tier gets an equal slice of the weight, and a bonus
+    /// lifts it above the slices of the later tiers.
+    fn best(&self, leaf: &'a Leaf, any: &'a Alternatives) -> Result<Plan<'a>> {
+        let count = any.ranked.len() + any.unranked.len();
+        let (mut groups, mut most) =
+            (Vec::from_iter((0..count).map(|_| GroupPlan::default())), 0.0);
+        for field in leaf.fields.clone() {
+            let lists = any.ranked.iter().map(|(text, _)| Ok(self.look_up(field, text)?.0));
+            let (lists, bm25) = (lists.collect::<Result<Vec<_>>>()?, &self.fields[field]);
+            let sizes =
+                any.ranked.iter().zip(&lists).map(|((_, tier), it)| (*tier, Reverse(df(it))));
+            let commonest = sizes.filter(|(_, df)| df.0 > 0).min().map_or(1, |(_, df)| df.0);
+            let weight = leaf.boost * bm25.weight * bm25.idf(commonest).max(0.0) / any.tiers as f32;
+            most += weight;
+            let terms = lists.into_iter().map(|entries| Plan::Term { entries, bm25, weight });
+            // One occurrence in a text of average length scores about half of the weight.
+            let set =
+                |(prefix, _): &'a _| Plan::Prefix { field, prefix, bm25, weight: weight / 2.0 };
+            for (group, plan) in groups.iter_mut().zip(terms.chain(any.unranked.iter().map(set))) {
+                group.optional.push(plan);
+            }
+        }
+        let tiers = any.ranked.iter().map(|it| it.1).chain(any.unranked.iter().map(|it| it.1));
+        let bonuses = tiers.map(|tier| most * (any.tiers - 1 - tier) as f32);
+        Ok(Plan::Best { alternatives: groups.into_iter().zip(bonuses).collect(), most })
+    }
+
+    fn leaf(&self, leaf: &'a Leaf, field: usize) -> Result<Plan<'a>> {
         let needs_positions = || {
             self.index
                 .require(Detail::Positions, "a phrase, or a word of several terms such as e-mail,")
@@ -135,6 +213,8 @@ impl<'a> Planner<'a> {
             }
             Kind::Values(ranges) => Plan::Values { field, ranges },
             Kind::All => Plan::All,
+            Kind::Id(id) => Plan::Id(id),
+            Kind::Alternatives(any) => self.best(leaf, any)?,
         })
     }
 

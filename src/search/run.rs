@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use serde_json::json;
 
+use super::collectors::{HIT_BYTES, Hit};
 use super::details::JsonHits;
 use super::ordered::{self, AHEAD};
-use super::query::Query;
+use super::page::PageOptions;
+use super::query::{Plain, Query};
 use super::searcher::Searcher;
-use super::top::{HIT_BYTES, Hit};
 use super::topics::Topic;
 use super::trec_run;
 use crate::{Error, ErrorKind, Reservation, Result};
@@ -28,6 +29,11 @@ pub struct RunOptions {
     pub k: usize,
     /// Whether topics are in the query language. By default they are bags of words.
     pub syntax: bool,
+    /// How topics that are bags of words are taken.
+    pub plain: Plain,
+    /// The order, offset, collapsing and facets of each topic's hits. Its `k` is not used. Only JSON
+    /// can show a sort or a facet, and then each line also has `total` and `facets`.
+    pub page: PageOptions,
     /// Whether to drop the hit whose id is its topic's.
     pub remove_query: bool,
     /// Whether to write `qid<TAB>count` for each topic, instead of its hits.
@@ -48,6 +54,8 @@ impl Default for RunOptions {
         RunOptions {
             k: 1000,
             syntax: false,
+            plain: Plain::default(),
+            page: PageOptions::default(),
             remove_query: false,
             count: false,
             json: false,
@@ -75,8 +83,13 @@ impl Searcher<'_> {
         run: &RunOptions,
         out: &mut impl Write,
     ) -> Result<()> {
-        let mut out = BufWriter::with_capacity(64 << 10, out);
-        let hits = if run.count { 0 } else { run.k.min(self.index.info().documents as usize) };
+        if !(run.json || run.page.sort.is_empty() && run.page.facets.is_empty()) {
+            let why = "a TREC run is ordered by score, and has no facets";
+            return Err(Error::invalid(why).hint("add --json"));
+        }
+        let (mut out, hits) =
+            (BufWriter::with_capacity(64 << 10, out), run.k.saturating_add(run.page.offset));
+        let hits = if run.count { 0 } else { hits.min(self.index.info().documents as usize) };
         let workers = run
             .threads
             .min(self.budget.available() / 2 / (WORKER_BYTES + AHEAD * hits * HIT_BYTES));
@@ -105,12 +118,37 @@ impl Searcher<'_> {
         ordered::map(&mut topics, workers, run.interactive, answer, take)?;
         match refused.into_inner() {
             0 => Ok(out.flush()?),
-            bytes => Err(searcher.refusal(bytes, 2 * hits)),
+            bytes => Err(searcher.refusal(bytes, hits, false)),
         }
     }
 
     fn parse(&self, topic: &Topic, run: &RunOptions) -> Result<Query> {
-        (if run.syntax { Query::parse } else { Query::words })(&topic.text, self.index)
+        match run.syntax {
+            true => Query::parse(&topic.text, self.index),
+            false => Query::plain(&topic.text, run.plain, self.index),
+        }
+    }
+
+    /// A topic's hits and their memory. Any total and facets are appended to `counts`, as JSON.
+    fn hits(
+        &self,
+        query: &Query,
+        run: &RunOptions,
+        counts: &mut Vec<u8>,
+    ) -> Result<(Vec<Hit>, Reservation)> {
+        let PageOptions { offset, facets, total, .. } = &run.page;
+        if run.page.is_by_score() && facets.is_empty() && !total {
+            let (mut hits, memory) = self.rank(query, run.k.saturating_add(*offset), true)?;
+            hits.drain(..hits.len().min(*offset));
+            return Ok((hits, memory));
+        }
+        let page =
+            self.page(query, &PageOptions { k: run.k, total: run.json, ..run.page.clone() })?;
+        if run.json {
+            page.write_counts_json(counts)?;
+            counts.push(b',');
+        }
+        self.hold(&page.hits).map(|memory| (page.hits, memory))
     }
 
     /// Ranks a topic's hits and, if it works `ahead` of the output, writes what it has room for.
@@ -126,11 +164,14 @@ impl Searcher<'_> {
             let _memory = self.budget.reserve("answers", 0)?;
             return Ok(Answer { text, rest: None, _memory });
         }
-        let (mut hits, mut memory) = self.rank(&query, run.k, true)?;
+        if run.json {
+            write!(text, r#"{{"qid":{},"#, json!(topic.id))?;
+        }
+        let (mut hits, mut memory) = self.hits(&query, run, &mut text)?;
         let held = memory.bytes();
         if run.json {
             hits.retain(|hit| !run.remove_query || hit.id != topic.id.as_bytes());
-            write!(text, r#"{{"qid":{},"hits":["#, json!(topic.id))?;
+            write!(text, r#""hits":["#)?;
         }
         let mut done = 0;
         if ahead && run.json && memory.resize(held + TEXT_BYTES).is_ok() {

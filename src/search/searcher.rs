@@ -1,17 +1,19 @@
 //! Running one query over all of an index's segments.
 
-use std::sync::{Arc, OnceLock};
+use std::cmp::max_by_key;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::bm25::Bm25;
-use super::collector::Collector;
+use super::collectors::{Batch, Collector, Count, Hit, Needs, TopHits};
 use super::filter::Filter;
-use super::pipeline::{self, Buffers, Pipeline, Restriction};
+use super::pipeline;
 use super::plan::{GroupPlan, Plan, Planner, df};
-use super::query::{Query, field_of};
-use super::scorer::{self, Candidate};
-use super::top::{DistinctTop, HIT_BYTES, Hit, Ids, Top};
+use super::query::{Clauses, Query, field_of};
+use super::scan::Scan;
+use super::scorer;
+use super::words::Suggestion;
 use crate::index::segment::Segment;
 use crate::index::{FieldKind, Index};
 use crate::syntax::MAX_BOOST;
@@ -32,6 +34,11 @@ pub struct Searcher<'a> {
     /// The length of the longest id and of them all, once a refusal has needed them.
     id_bytes: Arc<OnceLock<(usize, usize)>>,
 }
+
+/// A searcher's filter, which can outlive it.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct SharedFilter(Arc<Filter>);
 
 impl<'a> Searcher<'a> {
     /// BM25's `k1` unless another is set: Anserini's.
@@ -83,10 +90,22 @@ impl<'a> Searcher<'a> {
     /// The searcher and its clones remember which documents pass, so reuse it where you can.
     pub fn filter(mut self, mut filter: Query) -> Self {
         if let Some(earlier) = self.filter {
-            filter = filter.and(Query { clauses: earlier.clauses.clone() });
+            filter = filter.and(Query::of(earlier.clauses.clone()));
         }
         self.filter = Some(Arc::new(Filter::new(filter, self.index)));
         self
+    }
+
+    /// Its filter and what that has learnt, to give to another searcher of the same open index.
+    #[doc(hidden)]
+    pub fn shared_filter(&self) -> Option<SharedFilter> {
+        self.filter.clone().map(SharedFilter)
+    }
+
+    /// Takes a [`shared_filter`](Self::shared_filter) in place of its own.
+    #[doc(hidden)]
+    pub fn with_shared_filter(self, filter: Option<SharedFilter>) -> Self {
+        Searcher { filter: filter.map(|shared| shared.0), ..self }
     }
 
     /// Reserves each query's memory from `budget`, and refuses a query that does not fit.
@@ -101,7 +120,7 @@ impl<'a> Searcher<'a> {
 
     /// The number of matches.
     pub fn count(&self, query: &Query) -> Result<u64> {
-        self.planned(query, 0, |plan, _| {
+        self.planned(query, 0, true, |plan, planner| {
             let is_whole = |segment: &Segment| matches!(segment.deletions(), Ok(None));
             if let ([], [Plan::Term { entries, .. }], []) =
                 (&*plan.required, &*plan.optional, &*plan.excluded)
@@ -110,25 +129,29 @@ impl<'a> Searcher<'a> {
             {
                 return Ok(df(entries));
             }
-            let mut count = 0;
-            self.collect(plan, &mut |_, matches: &[Candidate]| {
-                count += matches.len() as u64;
-                Ok(())
-            })?;
-            Ok(count)
+            let mut count = Count::default();
+            self.scan(plan, planner).all(&mut count).map(|()| count.matches)
         })
     }
 
+    /// Gives the matches to all the collectors, in one pass over the index.
+    pub fn collect(&self, query: &Query, mut collectors: &mut [&mut dyn Collector]) -> Result<()> {
+        let (_memory, planner) = (self.reserve(query, 0, true)?, self.planner());
+        self.scan(&planner.group(self.clauses(query))?, &planner).all(&mut collectors)
+    }
+
+    /// The `k` commonest words that start as the last word of `text` does, in one text field or in
+    /// any. It pays no heed to the filter.
+    pub fn suggest(&self, text: &str, k: usize, field: Option<&str>) -> Result<Vec<Suggestion>> {
+        let schema = self.index.schema();
+        let field = field.map(|name| field_of(schema, name, &[FieldKind::Text])).transpose()?;
+        let fields = field.map_or(schema.text_fields(), |field| field..field + 1);
+        Suggestion::find(self.index, fields, text, k, &self.budget)
+    }
+
     /// Calls `each` with the number of every match, in ascending order and in constant memory.
-    pub fn for_each_match(
-        &self,
-        query: &Query,
-        mut each: impl FnMut(u64) -> Result<()>,
-    ) -> Result<()> {
-        let _memory = self.reserve(query, 0)?;
-        self.collect(&self.planner().group(&query.clauses)?, &mut |base, matches: &[Candidate]| {
-            matches.iter().try_for_each(|found| each(base + u64::from(found.doc)))
-        })
+    pub fn for_each_match(&self, query: &Query, each: impl FnMut(u64) -> Result<()>) -> Result<()> {
+        self.collect(query, &mut [&mut EachMatch(each)])
     }
 
     /// The best `k` matches, or the best of `k` ids if they must be `distinct`, and their memory.
@@ -138,94 +161,101 @@ impl<'a> Searcher<'a> {
         k: usize,
         distinct: bool,
     ) -> Result<(Vec<Hit>, Reservation)> {
-        let copies = if distinct { 2 } else { 1 };
-        let hits = self.planned(query, k.saturating_mul(copies), |plan, memory| {
-            let k = k.min(plan.most_matches().min(self.index.info().documents) as usize);
-            if k == 0 {
-                return Ok(Vec::new());
-            }
-            let bytes = memory.bytes();
-            memory.resize(bytes + k.max(64) * HIT_BYTES)?;
-            let mut top = Top::new(k, Ids::new(self.index, memory));
-            self.collect(plan, &mut top)?;
-            let hits = top.finish()?;
+        let hits = self.planned(query, k, !distinct, |plan, planner| {
+            let k = k.min(plan.most_matches() as usize);
+            let hits = TopHits::new(self.index, &self.budget, k, &[], None)?
+                .run(self.scan(plan, planner))?;
             if !(distinct && may_repeat_an_id(&hits)) {
                 return Ok(hits);
             }
             drop(hits);
-            memory.resize(bytes + 2 * k.max(64) * HIT_BYTES)?;
-            let mut top = DistinctTop::new(k, Ids::new(self.index, memory));
-            self.collect(plan, &mut top).map(|()| top.finish())
+            TopHits::distinct(self.index, &self.budget, k)?.run(self.scan(plan, planner))
         })?;
-        let bytes = hits.iter().map(|hit| size_of::<Hit>() + 32 + hit.id.len()).sum();
-        Ok((hits, self.budget.reserve(RESERVATION, bytes)?))
+        self.hold(&hits).map(|memory| (hits, memory))
     }
 
-    /// Calls `run` with the query's plan and memory. If that runs out, the refusal names a cap that
-    /// has room for the query and for this many `hits`.
-    fn planned<T>(
+    /// Reserves the memory of hits that have been found.
+    pub(super) fn hold(&self, hits: &[Hit]) -> Result<Reservation> {
+        let bytes = hits.iter().map(|hit| size_of::<Hit>() + 32 + hit.id.len()).sum();
+        self.budget.reserve(RESERVATION, bytes)
+    }
+
+    /// Calls `run` with the query's plan. If memory runs out, the refusal names a cap that has room
+    /// for the query and for this many `hits`, which take less if they are simply the best by score.
+    pub(super) fn planned<T>(
         &self,
         query: &Query,
         hits: usize,
-        run: impl FnOnce(&GroupPlan, &mut Reservation) -> Result<T>,
+        is_by_score: bool,
+        run: impl FnOnce(&GroupPlan, &Planner) -> Result<T>,
     ) -> Result<T> {
-        let mut memory = self.reserve(query, hits)?;
-        let result = run(&self.planner().group(&query.clauses)?, &mut memory);
+        let (memory, planner) = (self.reserve(query, hits, is_by_score)?, self.planner());
+        let result = run(&planner.group(self.clauses(query))?, &planner);
         drop(memory);
-        match result {
-            Err(error) if error.kind() == ErrorKind::Memory => {
-                Err(self.refusal(self.memory(query), hits))
+        result.map_err(|error| {
+            let refusal = || self.refusal(self.memory(query), hits, is_by_score);
+            match error.kind() {
+                // Values of fields have no known size, so their own refusal may name more.
+                ErrorKind::Memory => max_by_key(error, refusal(), Error::memory_needed),
+                _ => error,
             }
-            result => result,
-        }
+        })
     }
 
-    fn collect(&self, plan: &GroupPlan, collector: &mut dyn Collector) -> Result<()> {
-        let (planner, mut buffers) = (self.planner(), Buffers::default());
-        let mut filter = self.filter.as_ref().map(|filter| filter.start(&planner, &self.budget));
-        for (number, segment) in self.index.segments().iter().enumerate() {
-            let Some(group) = scorer::group(plan, segment, number)? else { continue };
-            let restriction = match &mut filter {
-                Some(filter) => filter.restriction(number)?,
-                None => Some(Restriction::None),
-            };
-            if let Some(restriction) = restriction {
-                let pipeline = Pipeline::new(segment, group, restriction, &mut buffers)?;
-                pipeline.run(plan.rereads(), collector)?;
-            }
-        }
-        Ok(())
+    pub(super) fn scan<'s>(&'s self, plan: &'s GroupPlan, planner: &'s Planner) -> Scan<'s> {
+        let filter = self.filter.as_ref().map(|filter| filter.start(planner, &self.budget));
+        Scan::new(self.index, plan, filter)
+    }
+
+    /// An empty search box beside a filter asks for all that the filter passes.
+    fn clauses<'q>(&self, query: &'q Query) -> &'q Clauses {
+        static ALL: LazyLock<Query> = LazyLock::new(Query::all);
+        if query.is_blank && self.filter.is_some() { &ALL.clauses } else { &query.clauses }
     }
 
     fn planner(&self) -> Planner<'_> {
         Planner { index: self.index, fields: &self.fields }
     }
 
-    fn reserve(&self, query: &Query, hits: usize) -> Result<Reservation> {
+    fn reserve(&self, query: &Query, hits: usize, is_by_score: bool) -> Result<Reservation> {
         let bytes = self.memory(query);
-        self.budget.reserve(RESERVATION, bytes).map_err(|_| self.refusal(bytes, hits))
+        self.budget.reserve(RESERVATION, bytes).map_err(|_| self.refusal(bytes, hits, is_by_score))
     }
 
     /// The most that a query takes, beside its hits.
     pub(super) fn memory(&self, query: &Query) -> usize {
         let filter =
             self.filter.as_ref().map_or(0, |filter| scorer::memory(&filter.clauses, self.index));
-        pipeline::MEMORY + scorer::memory(&query.clauses, self.index) + filter
+        pipeline::MEMORY + scorer::memory(self.clauses(query), self.index) + filter
     }
 
     /// The refusal of a query of these `bytes`, with this many `hits` that have the longest ids.
-    pub(super) fn refusal(&self, bytes: usize, hits: usize) -> Error {
-        let hits = hits.min(2 * self.index.info().documents as usize);
+    pub(super) fn refusal(&self, bytes: usize, hits: usize, is_by_score: bool) -> Error {
+        let hits = hits.min(self.index.info().documents as usize);
         // Damage will be reported by the search that has room.
         let (longest, all) = if hits == 0 {
             (0, 0)
         } else {
             *self.id_bytes.get_or_init(|| measure_ids(self.index).unwrap_or_default())
         };
-        let hits = (hits + 128) * HIT_BYTES + ((hits + 2) * longest).min(2 * all) + (16 << 10);
+        let ids = 2 * ((hits + 2) * longest).min(all);
+        let hits = TopHits::memory(hits, is_by_score) + ids + (16 << 10);
         let bitmaps = self.filter.as_ref().map_or(0, |filter| filter.unreserved(self.index));
         let in_use = self.budget.cap() - self.budget.available();
         Error::memory(RESERVATION, in_use + self.overhead + bitmaps + bytes + hits)
+    }
+}
+
+/// The collector of [`Searcher::for_each_match`].
+struct EachMatch<F>(F);
+
+impl<F: FnMut(u64) -> Result<()>> Collector for EachMatch<F> {
+    fn needs(&self) -> Needs {
+        Needs::Documents
+    }
+
+    fn collect(&mut self, batch: &Batch) -> Result<()> {
+        batch.matches().try_for_each(|(doc, _)| self.0(doc))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::top::Hit;
+use super::collectors::Hit;
 use crate::{Error, Result};
 
 /// The last column of a run.

@@ -81,6 +81,17 @@ fn of_pieces(day: Date, time: Option<Time>, offset: Option<Offset>) -> Value<'st
     Value::Instant { nanos, digits, is_utc: offset.is_some() }
 }
 
+impl Value<'_> {
+    /// The instant so many nanoseconds after 1970, which is shown with the digits that it needs.
+    pub(crate) fn utc_instant(nanos: i128) -> Self {
+        Self::Instant {
+            nanos,
+            digits: digits_needed(nanos.rem_euclid(SECOND) as i64),
+            is_utc: true,
+        }
+    }
+}
+
 /// How many digits show all of a second's `fraction`: 0, 3, 6 or 9.
 fn digits_needed(fraction: i64) -> u8 {
     [0, 3, 6]

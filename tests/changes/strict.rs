@@ -149,3 +149,23 @@ fn the_command_refuses_a_clause_that_would_not_count() {
     }
     assert_eq!(dir.out("delete i --where OWL-358"), "1\n");
 }
+
+#[test]
+fn a_deletion_refuses_a_query_that_was_read_loosely() {
+    let (engine, dir) = (Engine::new(64 << 20).unwrap(), Dir::with("c.tsv", "1\tOWL-12 fish\n"));
+    let mut options = index::Options::default();
+    options.analyzer = Analyzer::English;
+    let corpus = Corpus::open(&engine, [dir.path("c.tsv")], &Default::default()).unwrap();
+    index::run(&engine, &corpus, &options, dir.path("i")).unwrap();
+
+    let mut deleter = Deleter::open(&engine, dir.path("i")).unwrap();
+    let parsed = |text| Query::parse(text, deleter.index()).unwrap();
+    let words = Query::words("fish", deleter.index()).unwrap();
+    let exact = parsed("fish");
+    let loose = ["OWL-358", "fish AND the", "fist~1"].map(parsed);
+    for query in loose.into_iter().chain([exact.clone().and(words.clone()), words]) {
+        assert!(deleter.matching(&query).is_err(), "{query:?}");
+    }
+    deleter.matching(&exact).unwrap();
+    assert_eq!(deleter.commit().unwrap(), 1);
+}

@@ -3,7 +3,9 @@
 mod export;
 mod flags;
 mod frozen;
+mod page;
 mod queries;
+mod values;
 
 use std::fs;
 
@@ -33,6 +35,12 @@ impl Indexed {
     #[track_caller]
     fn ask(&self, command: &str, arguments: &[&str]) -> String {
         stdout(self.run(&[&[command, "idx"], arguments].concat(), "").success())
+    }
+
+    /// The ids of a search's hits, one after the other.
+    #[track_caller]
+    fn ids(&self, arguments: &[&str]) -> String {
+        self.ask("search", arguments).lines().filter_map(|line| line.split('\t').next()).collect()
     }
 
     #[track_caller]

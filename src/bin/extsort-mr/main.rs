@@ -11,6 +11,7 @@ mod fatal;
 mod flags;
 mod manual;
 mod orphans;
+mod page_flags;
 mod part_flags;
 mod process;
 mod progress;
@@ -50,6 +51,7 @@ enum Command {
     Count(commands::count::Count),
     Cooccur(commands::cooccur::Cooccur),
     Search(commands::search::Search),
+    Suggest(commands::suggest::Suggest),
     Get(commands::get::Get),
     Info(commands::info::Info),
     Verify(commands::verify::Verify),
@@ -150,6 +152,7 @@ fn run(Cli { command, mut flags }: Cli) -> Result<Answer> {
         Command::Count(command) => command.run(&session),
         Command::Cooccur(command) => command.run(&session),
         Command::Search(command) => command.run(&session),
+        Command::Suggest(command) => command.run(&session),
         Command::Get(command) => command.run(&session),
         Command::Info(command) => command.run(&session),
         Command::Verify(command) => command.run(&session),

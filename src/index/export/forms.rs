@@ -5,7 +5,6 @@ use std::io::{BufWriter, Write};
 use super::ciff;
 use super::lines::{Columns, Lines};
 use super::selection::Selection;
-use crate::index::number::number_key;
 use crate::index::reader::Index;
 use crate::index::schema::{Detail, FieldKind};
 use crate::{Error, Result};
@@ -110,9 +109,6 @@ impl Index {
 
     /// The term that an export writes as `text`.
     fn key(&self, field: usize, text: &[u8]) -> Option<Vec<u8>> {
-        match self.schema().fields.get(field)?.kind {
-            FieldKind::Number => number_key(text).map(Vec::from),
-            _ => Some(text.to_vec()),
-        }
+        self.schema().fields.get(field)?.kind.term(text)
     }
 }

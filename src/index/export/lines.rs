@@ -6,7 +6,6 @@ use std::io::Write;
 use super::selection::{Counts, Selection};
 use crate::Result;
 use crate::index::format::layout::Section;
-use crate::index::number::number_text;
 use crate::index::schema::{Detail, FieldKind};
 use crate::index::segment::Documents;
 use crate::index::terms::Term;
@@ -75,9 +74,8 @@ impl<'a, W: Write> Lines<'a, W> {
         self.selection.for_each(|text, term, counts| {
             let malformed = || term.parts()[0].field.segment.malformed(Section::Dictionary);
             let text = match kind {
-                FieldKind::Text => text.into(),
                 FieldKind::Keyword => escape_id(text),
-                FieldKind::Number => number_text(text).ok_or_else(malformed)?.into_bytes().into(),
+                _ => kind.text(text).ok_or_else(malformed)?,
             };
             match columns {
                 Columns::Posting => self.postings(&text, term),

@@ -5,7 +5,7 @@ use super::bytes::Bytes;
 use super::deletions;
 use super::layout::{SECTION_TAGS, SegmentMeta, Statistics};
 use super::settings::NamedSettings;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, StopWords};
 use crate::codec::varint;
 use crate::index::schema::{Detail, Field, FieldKind, MAX_FIELDS, Schema};
 
@@ -136,18 +136,23 @@ impl Manifest {
     /// All that format 2 had no place for. Each line has its twin in the next function.
     fn named_settings(&self) -> NamedSettings {
         let mut settings = NamedSettings::default();
+        let stop_words = self.schema.analysis.stop_words;
+        settings
+            .put("stop words", &stop_words.map(|it| Vec::from_iter(it.iter().map(String::from))));
         settings.put("reading", &self.schema.reading);
         settings
     }
 
     fn take_named_settings(&mut self, settings: &mut NamedSettings) -> Option<()> {
+        let stop_words: Option<Vec<String>> = settings.take("stop words")?;
+        self.schema.analysis.stop_words = stop_words.map(StopWords::new);
         self.schema.reading = settings.take("reading")?;
         Some(())
     }
 }
 
 fn write_schema(schema: &Schema, out: &mut Vec<u8>) {
-    let Analysis { analyzer, fold_accents, revision } = schema.analysis;
+    let Analysis { analyzer, fold_accents, revision, .. } = schema.analysis;
     out.push(revision);
     varint::push_bytes(out, analyzer.name().as_bytes());
     out.extend(<[u8; 3]>::from(schema.unicode_version));
@@ -207,7 +212,7 @@ impl FooterReader<'_> {
         let [fold_accents @ 0..=1, detail, stored @ 0..=1, records] = self.bytes.array()? else {
             return None;
         };
-        let analysis = Analysis { analyzer, fold_accents: fold_accents == 1, revision };
+        let analysis = Analysis { revision, ..Analysis::new(analyzer, fold_accents == 1) };
         let detail = *Detail::ALL.get(usize::from(detail))?;
         let count = self.bytes.varint().filter(|&count| count <= MAX_FIELDS as u64)?;
         let schema = Schema {

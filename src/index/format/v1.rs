@@ -29,7 +29,7 @@ pub(crate) fn read_footer(file: &[u8]) -> Option<Manifest> {
     (meta.documents, meta.fields) = (documents, vec![text]);
 
     let analyzer = str::from_utf8(bytes.take(16)?).ok()?.trim_end_matches('\0').parse().ok()?;
-    let analysis = Analysis { analyzer, fold_accents: false, revision: 1 };
+    let analysis = Analysis { revision: 1, ..Analysis::new(analyzer, false) };
     let unicode_version = bytes.array::<3>()?.into();
     let detail = *Detail::ALL.get(usize::from(bytes.u8()?))?;
     let schema = Schema { unicode_version, ..Schema::nameless(analysis, detail, bytes.u8()? != 0) };

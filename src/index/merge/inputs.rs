@@ -1,7 +1,7 @@
 //! The segments of a merge, and the numbers that their documents get.
 
 use crate::Result;
-use crate::index::segment::{Deletions, Segment};
+use crate::index::segment::{Deletions, Segment, Term};
 
 /// One of the segments that are merged.
 #[derive(Clone, Copy)]
@@ -21,6 +21,11 @@ impl<'a> Input<'a> {
             Ok(Input { segment, deletions: segment.deletions()?, first })
         };
         segments.iter().map(input).collect()
+    }
+
+    /// The one of the `inputs` that a term is from.
+    pub fn of<'i>(inputs: &'i [Input<'a>], term: &Term) -> &'i Input<'a> {
+        &inputs[inputs.partition_point(|it| it.segment.end() <= term.field.segment.base())]
     }
 
     /// The number that a document has after the merge, unless it is deleted.

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use super::inputs::{Cut, Input};
+use super::written::write_word;
 use crate::Result;
 use crate::index::format::BLOCK;
 use crate::index::format::layout::Section;
@@ -42,12 +43,16 @@ pub(super) fn write_terms(
             return Err(parts[0].field.segment.malformed(Section::Dictionary));
         }
         text.clone_into(last.get_or_insert_default());
+        if field == schema.written_field() {
+            write_word(inputs, text, parts, writer, out)?;
+            writer.end_term(text, out)?;
+            continue;
+        }
         let mut live_parts = 0;
         // Only a list of several blocks has impacts, and norms serve nothing else here.
         block.needs_norms = parts.iter().map(|part| part.df() as usize).sum::<usize>() > BLOCK;
         for part in parts {
-            let input =
-                &inputs[inputs.partition_point(|it| it.segment.end() <= part.field.segment.base())];
+            let input = Input::of(inputs, part);
             let live = match is_text {
                 true => block.copy_postings(input, part, writer, out)?,
                 false => copy_values(input, part, writer, out)?,

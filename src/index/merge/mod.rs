@@ -8,5 +8,6 @@ mod documents;
 mod inputs;
 mod lists;
 mod parts;
+mod written;
 
 pub(crate) use parts::Merge;

@@ -7,7 +7,10 @@ use byteorder::{ByteOrder, LE};
 use super::field::FieldReader;
 use super::pages::Pages;
 use crate::Result;
-use crate::index::format::layout::{ColumnShape, Section};
+use crate::index::format::layout::{ColumnShape, PAGE, Section};
+
+/// The longest stretch of a column that is read at once.
+const GATHERED_BYTES: usize = 256 << 10;
 
 /// Each document's values, as their [ordinals](FieldReader::ordinals) in the field's dictionary.
 #[derive(Clone, Copy)]
@@ -42,6 +45,43 @@ impl<'a> Column<'a> {
         };
         let entries = self.entries(entries)?.chunks_exact(width);
         Ok(entries.filter_map(move |entry| LE::read_uint(entry, width).checked_sub(1)))
+    }
+
+    /// Whether no document has more than one value.
+    pub fn has_single_values(&self) -> bool {
+        self.shape.start_width == 0
+    }
+
+    /// Calls `each` with the place of each of some ascending documents, and the ordinal of its
+    /// value. The column must have [single values](Self::has_single_values).
+    #[inline(always)]
+    pub fn gather(
+        &self,
+        docs: impl DoubleEndedIterator<Item = u32> + ExactSizeIterator + Clone,
+        mut each: impl FnMut(usize, Option<u64>),
+    ) -> Result<()> {
+        let (Some(first), Some(last)) = (docs.clone().next(), docs.clone().next_back()) else {
+            return Ok(());
+        };
+        let width = self.shape.entry_width;
+        // Reading the whole stretch at once would verify pages that few documents do not need.
+        if (last - first) as usize * width > GATHERED_BYTES.min(docs.len() * PAGE) || width > 4 {
+            for (place, doc) in docs.enumerate() {
+                each(place, self.values(doc)?.next());
+            }
+            return Ok(());
+        }
+        let (entries, mask) =
+            (self.entries(first.into()..u64::from(last) + 1)?, u32::MAX >> (32 - 8 * width));
+        for (place, doc) in docs.enumerate() {
+            let entry = &entries[(doc - first) as usize * width..];
+            let entry = match entry.first_chunk() {
+                Some(&four) => u32::from_le_bytes(four) & mask,
+                None => LE::read_uint(entry, width) as u32,
+            };
+            each(place, entry.checked_sub(1).map(u64::from));
+        }
+        Ok(())
     }
 
     /// Whether a document has a value among `ordinals`.

@@ -75,6 +75,19 @@ impl<'a> FieldReader<'a> {
         })
     }
 
+    /// The term with this ordinal, which a column has given.
+    pub fn term_at(&self, ordinal: u64) -> Result<Vec<u8>> {
+        let mut terms = self.terms_in(0..u64::MAX)?;
+        terms.skip_to(ordinal)?;
+        Ok(terms.text)
+    }
+
+    /// The error for a dictionary that contradicts itself or its column.
+    #[cold]
+    pub fn malformed(&self) -> crate::Error {
+        self.segment.malformed(Section::Dictionary)
+    }
+
     /// The ordinals of the terms between two bounds.
     pub fn ordinals(&self, (low, high): (Bound<&[u8]>, Bound<&[u8]>)) -> Result<Range<u64>> {
         let start = match low {
@@ -118,17 +131,32 @@ impl<'a> FieldReader<'a> {
     /// The last block that starts at or before `text`, or else the first.
     fn block_of(&self, text: &[u8]) -> Result<u64> {
         let wanted = u64::from_be_bytes(term_prefix(text));
-        let after = partition_point(self.statistics().blocks(), |block| {
-            // The first eight bytes nearly always decide, and spare a page of the dictionary.
-            Ok(match u64::from_be_bytes(self.index_entry(block)?.0).cmp(&wanted) {
-                Ordering::Equal => {
-                    let mut terms = self.terms_in(block * TERMS_PER_BLOCK..u64::MAX)?;
-                    terms.next_term()?.is_some_and(|(first, _)| first <= text)
-                }
-                order => order.is_lt(),
-            })
-        })?;
-        Ok(after.saturating_sub(1))
+        let is_before = |block| self.starts_by(block, text, wanted);
+        Ok(partition_point(self.statistics().blocks(), is_before)?.saturating_sub(1))
+    }
+
+    /// The same among the blocks from `first` on. It gallops, so a near block is found sooner.
+    fn block_from(&self, mut first: u64, text: &[u8]) -> Result<u64> {
+        let (wanted, blocks) = (u64::from_be_bytes(term_prefix(text)), self.statistics().blocks());
+        let mut step = 1;
+        while first + step < blocks && self.starts_by(first + step, text, wanted)? {
+            (first, step) = (first + step, 4 * step);
+        }
+        let between = step.min(blocks.saturating_sub(first)).saturating_sub(1);
+        Ok(first + partition_point(between, |at| self.starts_by(first + 1 + at, text, wanted))?)
+    }
+
+    /// Whether a block's first term is at most `text`, whose first eight bytes are `prefix`.
+    #[inline(always)]
+    fn starts_by(&self, block: u64, text: &[u8], prefix: u64) -> Result<bool> {
+        // The first eight bytes nearly always decide, and spare a page of the dictionary.
+        Ok(match u64::from_be_bytes(self.index_entry(block)?.0).cmp(&prefix) {
+            Ordering::Equal => {
+                let mut terms = self.terms_in(block * TERMS_PER_BLOCK..u64::MAX)?;
+                terms.next_term()?.is_some_and(|(first, _)| first <= text)
+            }
+            order => order.is_lt(),
+        })
     }
 
     /// A block's first bytes, and its offset.
@@ -155,14 +183,9 @@ impl<'a> Terms<'a> {
     /// The next term's text, and the term.
     #[inline]
     pub fn next_term(&mut self) -> Result<Option<(&[u8], Term<'a>)>> {
-        let field = self.term.field;
-        field.segment.pages.touch(self.block.0);
+        self.term.field.segment.pages.touch(self.block.0);
         while self.next < self.wanted.end {
-            if self.next.is_multiple_of(TERMS_PER_BLOCK) {
-                self.block = Bytes(field.block(self.next / TERMS_PER_BLOCK)?);
-            }
-            self.decode().ok_or_else(|| field.segment.malformed(Section::Dictionary))?;
-            self.next += 1;
+            self.step()?;
             if self.next <= self.wanted.start {
                 continue;
             }
@@ -176,10 +199,55 @@ impl<'a> Terms<'a> {
         Ok(None)
     }
 
+    /// Moves on to the next term that is at least `target`, however far that is. The cursor must
+    /// be one over all the terms.
+    pub fn seek(&mut self, target: &[u8]) -> Result<Option<(&[u8], Term<'a>)>> {
+        let block = self.term.field.block_from(self.next / TERMS_PER_BLOCK, target)?;
+        self.next = self.next.max(block * TERMS_PER_BLOCK);
+        self.term.field.segment.pages.touch(self.block.0);
+        while self.next < self.wanted.end {
+            self.step()?;
+            if self.text.iter().ge(target) {
+                return Ok(Some(self.current()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Moves on to the term with this ordinal, which must be after the current one.
+    pub fn skip_to(&mut self, ordinal: u64) -> Result<(&[u8], Term<'a>)> {
+        if !(self.next..self.wanted.end).contains(&ordinal) {
+            return Err(self.term.field.malformed());
+        }
+        self.next = self.next.max(ordinal - ordinal % TERMS_PER_BLOCK);
+        self.term.field.segment.pages.touch(self.block.0);
+        while self.next <= ordinal {
+            self.step()?;
+        }
+        Ok(self.current())
+    }
+
+    /// The ordinal of the [current](Self::current) term, once there is one.
+    pub fn ordinal(&self) -> Option<u64> {
+        self.next.checked_sub(1)
+    }
+
     /// What [`next_term`](Self::next_term) gave last.
     #[inline]
     pub fn current(&self) -> (&[u8], Term<'a>) {
         (&self.text, self.term)
+    }
+
+    /// Makes the next term the current one.
+    #[inline(always)]
+    fn step(&mut self) -> Result<()> {
+        let field = self.term.field;
+        if self.next.is_multiple_of(TERMS_PER_BLOCK) {
+            self.block = Bytes(field.block(self.next / TERMS_PER_BLOCK)?);
+        }
+        self.decode().ok_or_else(|| field.malformed())?;
+        self.next += 1;
+        Ok(())
     }
 
     fn decode(&mut self) -> Option<()> {

@@ -18,6 +18,12 @@ impl Segment {
     pub fn field(&self, field: usize) -> FieldReader<'_> {
         FieldReader { segment: self, layout: &self.fields[field] }
     }
+
+    /// A term of this field as people read it.
+    pub fn value_text(&self, field: usize, term: &[u8]) -> Result<Vec<u8>> {
+        let text = self.schema.fields[field].kind.text(term);
+        text.map(Vec::from).ok_or_else(|| self.field(field).malformed())
+    }
 }
 
 impl FieldReader<'_> {

@@ -15,7 +15,6 @@ use crate::index::format::TERMS_PER_BLOCK;
 use crate::index::format::entries::{GroupEntry, term_prefix};
 use crate::index::format::impacts::{MANY, norm};
 use crate::index::format::layout::{Section, Statistics};
-use crate::index::number::number_text;
 use crate::index::schema::{Detail, FieldKind};
 
 /// What one field adds up to, by one of two ways of reading it: by document, or by term.
@@ -105,8 +104,9 @@ impl Segment {
         for (number, (by_document, by_term)) in by_document.iter().zip(by_term).enumerate() {
             let kind = self.schema.fields.get(number).map(|it| it.kind);
             let Statistics { documents, length, .. } = by_document.statistics;
-            // The field of source files has no column, and no document is in two of its lists.
-            let documents = kind.map_or(by_term.statistics.postings, |_| documents);
+            // A hidden field has no column to count its documents by.
+            let documents =
+                kind.map_or(by_term.statistics.postings.min(self.len().into()), |_| documents);
             let counted = Statistics { documents, length, ..by_term.statistics };
             self.check(
                 counted == *self.field(number).statistics(),
@@ -191,8 +191,8 @@ impl Segment {
                 let (prefix, _) = field.index_entry(ordinal / TERMS_PER_BLOCK)?;
                 self.check(prefix == term_prefix(text), "the dictionary differs from its index")?;
             }
-            let readable = kind != Some(FieldKind::Number) || number_text(text).is_some();
-            self.check(readable, "a number is malformed")?;
+            let readable = kind.is_none_or(|kind| kind.text(text).is_some());
+            self.check(readable, "a number or a date is malformed")?;
             self.check((term.list_start, term.first_group) == *ends, "the lists do not join up")?;
             let is_text = kind == Some(FieldKind::Text);
             if share.has(term.list_start / STRETCH) {

@@ -103,8 +103,9 @@ impl<'a, W: Write> SegmentWriter<'a, W> {
         meta.section_bytes[Section::Columns as usize] =
             write_columns(&values, schema.value_fields(), &mut meta, self.space, &mut pages)?;
         meta.section_bytes[Section::Checksums as usize] = pages.finish()?;
-        let sources = &mut meta.fields[schema.source_field()];
-        sources.documents = sources.postings;
+        for hidden in &mut meta.fields[schema.source_field()..] {
+            hidden.documents = hidden.postings.min(meta.documents.into());
+        }
         Ok(Written { meta, next_number: documents.next_number })
     }
 

@@ -101,6 +101,9 @@ fn layout(head: &Head, top: Top, is_tsv: bool) -> Result<Layout, String> {
     Ok(Layout { detail: serde_json::to_vec(&shape).map_err(|error| error.to_string())?, ..layout })
 }
 
+/// A survey's header may hold whole questions, but a cell longer than this is a document's text.
+const MAX_TITLE_BYTES: usize = 1024;
+
 /// Whether `first` names the columns of the rows `below`, or `None` if its looks do not tell.
 fn looks_like_header(first: &Row, below: &[Row], is_tsv: bool) -> Option<bool> {
     let has_digits = |cell: &String| cell.contains(|c: char| c.is_ascii_digit());
@@ -135,6 +138,7 @@ fn looks_like_header(first: &Row, below: &[Row], is_tsv: bool) -> Option<bool> {
         (names.iter().any(|cell| wanted::is_usual(cell)), names.iter().all(is_name));
     if ID_NAMES.iter().any(|name| same_name(&first.cells[0], name))
         || (first.cells.iter().enumerate().any(heads_values)
+            && first.cells.iter().all(|cell| cell.len() <= MAX_TITLE_BYTES)
             && (below.len() > 1 || !starts_with_id))
     {
         Some(true)

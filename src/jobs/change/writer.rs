@@ -73,12 +73,14 @@ impl Writer {
         })
     }
 
-    /// Deletes the documents that match a query.
+    /// Deletes the documents that match a query. It refuses a bag of words, and a text that
+    /// [`Query::parse_strict`] would refuse or would read otherwise.
     pub fn delete_matching(&mut self, query: &Query) -> Result<()> {
         if query.is_negative() {
             return Err(Error::invalid("a query that only excludes matches nothing")
                 .hint("put *:* before it to delete all the rest"));
         }
+        query.check_strict(&self.index)?;
         let chosen = started(&mut self.chosen, &self.engine)?;
         let searcher = Searcher::new(&self.index).budget(self.engine.budget().clone());
         searcher.for_each_match(query, |doc| {

@@ -78,11 +78,13 @@ pub(in crate::jobs) fn map(engine: &Engine, documents: &impl Input, task: Task) 
     let fields: Vec<_> = schema.fields.iter().map(|field| Field::new(&field.name)).collect();
     let shuffle = job(engine, task, documents)
         // Ids, values and text wait in the sort buffer, and postings in the mapper.
-        .mapper_share(match (schema.stored, schema.value_fields().is_empty()) {
-            (true, _) => 0.6,
-            (false, false) => 0.75,
-            (false, true) => 0.88,
-        })
+        .mapper_share(
+            match (schema.stored, schema.value_fields().is_empty() && !schema.has_written_words()) {
+                (true, _) => 0.6,
+                (false, false) => 0.75,
+                (false, true) => 0.88,
+            },
+        )
         // The corpus has room to decode the text without a name, and a record's keywords lie beside that.
         .record_copies(usize::from(schema.fields.iter().all(|field| !field.name.is_empty())))
         .mapper_memory(IndexMapper::LEAST_BYTES)

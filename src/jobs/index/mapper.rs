@@ -77,7 +77,13 @@ impl<'a> IndexMapper<'a> {
             named => record.text_of(named, &mut self.text)?,
         };
         self.census.note_field(field, bytes.is_some());
-        let text = Text { bytes: bytes.unwrap_or_default(), field, doc: self.doc, record };
+        // Items are joined by line breaks. Before revision 3, a phrase could cross those.
+        let (bytes, named) = (bytes.unwrap_or_default(), &self.fields[field]);
+        let may_be_list = !named.name().is_empty()
+            && self.task.schema.analysis.revision >= 3
+            && bytes.contains(&b'\n');
+        let list = (may_be_list && record.is_list(named)?).then_some(named);
+        let text = Text { bytes, field, list, doc: self.doc, record };
         let length = self.postings.invert(&mut self.tokenizer, &text, out)?;
         self.census.has_terms |= length > 0;
         varint::push(&mut self.entries, length.into());
@@ -156,6 +162,6 @@ impl Mapper for IndexMapper<'_> {
         }
         self.sources.close(self.doc, out)?;
         self.emit_entries(out)?;
-        self.postings.spill(out)
+        self.postings.finish(out)
     }
 }

@@ -38,6 +38,7 @@ mod store;
 mod tag;
 mod task;
 mod values;
+mod written;
 
 pub use build::run;
 pub(super) use build::{map, reduce};

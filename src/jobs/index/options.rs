@@ -17,6 +17,8 @@ pub struct Options {
     pub analyzer: Analyzer,
     /// Whether the terms then lose their accents.
     pub fold_accents: bool,
+    /// A list of words that replaces the analyzer's stop words, as [`Analysis::with_stop_words`] takes it.
+    pub stop_words: Option<String>,
     /// How much each posting of a text field records.
     pub detail: Detail,
     /// Whether the documents' text is kept, compressed.
@@ -30,6 +32,8 @@ pub struct Options {
     pub keywords: Vec<String>,
     /// Fields of integers or floats.
     pub numbers: Vec<String>,
+    /// Fields of instants. A time without a zone is in UTC, and a date is its midnight.
+    pub dates: Vec<String>,
 }
 
 impl Options {
@@ -41,15 +45,20 @@ impl Options {
     /// The schema of an index of an input that is read with these settings.
     pub(super) fn schema(&self, input: &ReadSettings) -> Result<Schema> {
         let analysis = Analysis::new(self.analyzer, self.fold_accents);
+        let analysis =
+            self.stop_words.as_ref().map_or(Ok(analysis), |it| analysis.with_stop_words(it))?;
         let mut schema = Schema::nameless(analysis, self.detail, self.store || self.store_records);
         schema.records = self.store_records;
         (schema.id_field, schema.joined_fields) =
             (input.id_field.clone(), input.text_fields.clone());
         schema.reading = input.flags.clone();
         schema.fields.retain(|_| self.fields.is_empty());
-        for (kind, names) in
-            FieldKind::ALL.into_iter().zip([&self.fields, &self.keywords, &self.numbers])
-        {
+        for (kind, names) in FieldKind::ALL.into_iter().zip([
+            &self.fields,
+            &self.keywords,
+            &self.numbers,
+            &self.dates,
+        ]) {
             for name in names {
                 let flag = kind.flag();
                 if name.is_empty() {

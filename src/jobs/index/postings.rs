@@ -5,7 +5,9 @@ use super::inverter::Inverter;
 use super::piece;
 use super::span::SPAN;
 use super::tag::Tag;
+use super::written::WordCounter;
 use crate::analysis::{Analysis, MAX_TERM_BYTES, Terms, Tokenizer};
+use crate::corpus::Field;
 use crate::index::{Detail, Schema, norm};
 use crate::jobs::terms::{place, report_dropped};
 use crate::mapreduce::{Emitter, Record};
@@ -15,6 +17,8 @@ use crate::{Error, Result};
 pub(super) struct Text<'a> {
     pub bytes: &'a [u8],
     pub field: usize,
+    /// The record's field, if it is a list whose items `bytes` joins.
+    pub list: Option<&'a Field>,
     /// The document's number within the task.
     pub doc: u32,
     pub record: &'a Record<'a>,
@@ -23,6 +27,8 @@ pub(super) struct Text<'a> {
 /// Feeds the inverter, and spills it when it is full.
 pub(super) struct Postings {
     inverter: Inverter,
+    /// Only under a stemmer.
+    words: Option<WordCounter>,
     analysis: Analysis,
     detail: Detail,
     /// With several text fields, the inverter's terms start with their field's tag.
@@ -37,11 +43,16 @@ pub(super) struct Postings {
 
 impl Postings {
     const BUFFERS: usize = 1 + MAX_TERM_BYTES + piece::MAX_BYTES;
-    pub const LEAST_BYTES: usize = Self::BUFFERS + Inverter::LEAST_BYTES;
+    pub const LEAST_BYTES: usize = Self::BUFFERS + Inverter::LEAST_BYTES + WordCounter::LEAST_BYTES;
 
     pub fn new(schema: &Schema, bytes: usize) -> Result<Self> {
+        let mut spare = bytes - Self::LEAST_BYTES;
         Ok(Postings {
-            inverter: Inverter::new(bytes - Self::BUFFERS, schema.counts_distinct_terms())?,
+            words: schema
+                .has_written_words()
+                .then(|| WordCounter::new(schema, &mut spare))
+                .transpose()?,
+            inverter: Inverter::new(Inverter::LEAST_BYTES + spare, schema.counts_distinct_terms())?,
             analysis: schema.analysis,
             detail: schema.detail,
             is_tagged: schema.text_fields().len() > 1,
@@ -65,14 +76,26 @@ impl Postings {
         out: &mut Emitter,
     ) -> Result<u32> {
         (self.position, self.early_length) = (0, None);
-        let counts = tokenizer.batches(text.bytes, &mut |terms| self.push(terms, text, out))?;
-        report_dropped(counts, text.record, out);
-        let tokens = counts.tokens as u32;
+        let (mut tokens, mut has_gaps) = (0, false);
+        let mut add_item = |item: &[u8]| {
+            if self.position > 0 {
+                self.leave_gap(text, out)?;
+            }
+            let counts = tokenizer.batches(item, &mut |terms| self.push(terms, text, out))?;
+            report_dropped(counts, text.record, out);
+            (tokens, has_gaps) =
+                (tokens + counts.tokens as u32, has_gaps || counts.positions > counts.tokens);
+            Ok(())
+        };
+        match text.list {
+            Some(field) => _ = text.record.for_each_text(field, add_item)?,
+            None => add_item(text.bytes)?,
+        }
         if !self.position.is_multiple_of(SPAN) {
             self.inverter.end_span(text.doc, self.position / SPAN * SPAN)?;
         }
         // Empty positions count as one more distinct term.
-        let distinct = || Some(self.inverter.distinct()? - u32::from(self.position > tokens));
+        let distinct = || Some(self.inverter.distinct()? - u32::from(has_gaps));
         let length = self.early_length.or_else(distinct).unwrap_or(tokens);
         self.inverter.end_text(norm(length));
         if self.inverter.fullness() >= 1.0 {
@@ -81,8 +104,14 @@ impl Postings {
         Ok(length)
     }
 
+    /// Emits all that it holds, at the end of a task.
+    pub fn finish(&mut self, out: &mut Emitter) -> Result<()> {
+        self.words.as_mut().map_or(Ok(()), |words| words.flush(out))?;
+        self.spill(out)
+    }
+
     /// Writes all that the inverter holds as one run.
-    pub fn spill(&mut self, out: &mut Emitter) -> Result<()> {
+    fn spill(&mut self, out: &mut Emitter) -> Result<()> {
         let task = out.task();
         out.sorted(|run| {
             self.inverter.drain(|term, mut piece| {
@@ -100,6 +129,9 @@ impl Postings {
     #[inline]
     fn push(&mut self, mut terms: Terms<'_>, text: &Text, out: &mut Emitter) -> Result<()> {
         let tag = self.is_tagged.then(|| Tag::Field(text.field).byte());
+        if let Some(words) = &mut self.words {
+            words.add(terms.written, text.doc, out)?;
+        }
         while let Some(some) = terms.take((SPAN - self.position % SPAN) as usize) {
             self.inverter.push(some, tag)?;
             self.position += some.len() as u32;
@@ -107,6 +139,16 @@ impl Postings {
                 self.end_span(text, out)?;
             }
         }
+        Ok(())
+    }
+
+    /// Skips at least a [`SPAN`] of positions before a list's next item, so that no phrase reaches it.
+    fn leave_gap(&mut self, text: &Text, out: &mut Emitter) -> Result<()> {
+        if !self.position.is_multiple_of(SPAN) {
+            self.position = self.position.next_multiple_of(SPAN);
+            self.end_span(text, out)?;
+        }
+        self.position = self.position.saturating_add(SPAN).min(1 << 31);
         Ok(())
     }
 

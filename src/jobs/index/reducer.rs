@@ -4,9 +4,11 @@ use super::census::Census;
 use super::piece::Decoded;
 use super::tag::Tag;
 use super::task::{Purpose, Task};
+use super::written::add_count;
 use crate::Result;
 use crate::codec::varint;
 use crate::index::format::bytes::Bytes;
+use crate::index::written::Samples;
 use crate::index::{FieldKind, FragmentWriter};
 use crate::jobs::terms::garbled;
 use crate::mapreduce::{Key, Output, Reducer, Shuffle, Values};
@@ -69,6 +71,16 @@ impl<'a> IndexReducer<'a> {
         Ok(())
     }
 
+    /// The samples and the count of a word as it was written.
+    fn word_list(&mut self, values: &mut Values<'_>, out: &mut Output<'_>) -> Result<()> {
+        let mut samples = Samples::default();
+        while let Some(value) = values.next()? {
+            add_count(value, |task| self.shuffle.records_before(task), &mut samples)
+                .ok_or_else(garbled)?;
+        }
+        samples.write(&mut self.writer, out)
+    }
+
     fn text_list(&mut self, values: &mut Values<'_>, out: &mut Output<'_>) -> Result<()> {
         let Self { shuffle, writer, piece, .. } = self;
         while let Some(value) = values.next()? {
@@ -112,6 +124,9 @@ impl Reducer for IndexReducer<'_> {
                 self.writer.start_field(self.task.schema, field);
                 match self.task.schema.fields.get(field).map(|field| field.kind) {
                     Some(FieldKind::Text) => self.text_list(values, out)?,
+                    _ if field == self.task.schema.written_field() => {
+                        self.word_list(values, out)?
+                    }
                     _ => self.value_list(values, out)?,
                 }
                 self.writer.end_term(term, out)?;

@@ -58,7 +58,7 @@ impl<'a> Matcher<'a> {
                 Kind::Term(term) => (vec![(slot_of(&mut matcher, term), 0)], 0),
                 Kind::Phrase { terms, slop } => (words(terms), *slop),
                 Kind::Prefix(prefix) => {
-                    let Prefix { before, position, starts, stems } = &**prefix;
+                    let Prefix { before, position, starts, stems, .. } = &**prefix;
                     let mut words = words(before);
                     let last = matcher.add_slot(
                         stems.iter().map(Vec::as_slice),
@@ -67,7 +67,14 @@ impl<'a> Matcher<'a> {
                     words.push((last, *position));
                     (words, 0)
                 }
-                Kind::Values(_) | Kind::All => continue,
+                Kind::Alternatives(any) => {
+                    let sets = || any.unranked.iter().map(|(set, _)| set);
+                    let terms =
+                        any.ranked.iter().map(|it| &it.0).chain(sets().flat_map(|it| &it.stems));
+                    let starts = sets().flat_map(|it| &it.starts).map(Vec::as_slice);
+                    (vec![(matcher.add_slot(terms.map(Vec::as_slice), starts), 0)], 0)
+                }
+                Kind::Values(_) | Kind::All | Kind::Id(_) => continue,
             };
             matcher.add_words(words, slop, matches!(leaf.kind, Kind::Prefix(_)));
         }

@@ -131,6 +131,21 @@ fn extract(piece: &[u8], marks: &[Mark], cluster: Range<usize>, ends: [bool; 2])
 }
 
 impl Snippet {
+    /// The extract as HTML: escaped, so that it is safe in an element or a quoted attribute, and
+    /// with `<mark>` around each match.
+    pub fn html(&self) -> String {
+        let (mut html, mut done) = (String::with_capacity(2 * self.text.len()), 0);
+        for found in &self.matches {
+            escape_html(&self.text[done..found.start], &mut html);
+            html.push_str("<mark>");
+            escape_html(&self.text[found.clone()], &mut html);
+            html.push_str("</mark>");
+            done = found.end;
+        }
+        escape_html(&self.text[done..], &mut html);
+        html
+    }
+
     /// Appends text, with one space for each run of white space and control characters.
     fn append(&mut self, text: &[u8]) {
         for c in String::from_utf8_lossy(text).chars() {
@@ -141,6 +156,21 @@ impl Snippet {
             }
         }
     }
+}
+
+fn escape_html(mut text: &str, html: &mut String) {
+    while let Some(at) = text.bytes().position(|byte| b"&<>\"'".contains(&byte)) {
+        html.push_str(&text[..at]);
+        html.push_str(match text.as_bytes()[at] {
+            b'&' => "&amp;",
+            b'<' => "&lt;",
+            b'>' => "&gt;",
+            b'"' => "&quot;",
+            _ => "&#x27;",
+        });
+        text = &text[at + 1..];
+    }
+    html.push_str(text);
 }
 
 /// A place to cut at `at` or soon after: between words if possible, else between characters.

@@ -39,7 +39,7 @@ fn syntax<'a>(word: &'a str, rest: &str) -> Option<(&'static str, &'a str)> {
     if word.match_indices('?').any(is_wildcard) && !word.contains('/') {
         Some(("? is not a wildcard", "?"))
     } else if word.starts_with(['[', '{']) && rest.trim_start().starts_with("TO ") {
-        Some(("a range needs a keyword or number field before it", &word[..1]))
+        Some(("a range needs a keyword, number or date field before it", &word[..1]))
     } else if word.len() > 2 && word.starts_with('/') && word[1..].find('/') == Some(word.len() - 2)
     {
         Some(("a query has no regular expressions", "/"))

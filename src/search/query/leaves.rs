@@ -1,13 +1,15 @@
 //! Turns text and values into the leaves of a query, by the rules of its index.
 
 use std::collections::BTreeMap;
-use std::ops::{Bound, Range};
+use std::ops::Range;
 
 use super::foreign;
 use super::reading::Reading;
-use super::tree::{Clauses, KeyRange, Kind, Leaf, Node};
-use crate::analysis::{Prefix, Tokenizer};
-use crate::index::{FieldKind, Index, Schema, number_key};
+use super::tree::{Clauses, Kind, Leaf, Node};
+use super::values::ValueField;
+use crate::analysis::{self, Analysis, Prefix};
+use crate::index::{FieldKind, Index, Schema};
+use crate::search::words::{Expansion, Lexicon, MAX_LETTERS};
 use crate::syntax::{Ending, Lexer, Signs, Values, Vocabulary, Word};
 use crate::{Error, Result};
 
@@ -16,9 +18,11 @@ const MAX_TERMS: usize = 10_000;
 
 /// Makes the leaves of one query, and counts their terms.
 pub(super) struct Leaves<'a> {
+    pub index: &'a Index,
     schema: &'a Schema,
+    /// The index's, or the same without stop words.
+    pub analysis: Analysis,
     reading: Reading,
-    tokenizer: Tokenizer,
     terms: usize,
 }
 
@@ -62,10 +66,10 @@ impl<'a> Leaves<'a> {
         make: impl Fn(&mut Self) -> Result<Clauses>,
     ) -> Result<Clauses> {
         let (schema, analysis) = (index.schema(), index.schema().analysis);
-        let leaves = |tokenizer| Leaves { schema, reading, tokenizer, terms: 0 };
-        let clauses = make(&mut leaves(Tokenizer::uncached(analysis)))?;
+        let leaves = |analysis| Leaves { index, schema, analysis, reading, terms: 0 };
+        let clauses = make(&mut leaves(analysis))?;
         if analysis.fold_accents && clauses == Clauses::default() {
-            return make(&mut leaves(Tokenizer::keeping_stop_words(analysis)));
+            return make(&mut leaves(analysis.without_stop_words()));
         }
         Ok(clauses)
     }
@@ -87,7 +91,7 @@ impl<'a> Leaves<'a> {
         }
         match ending {
             Ending::Star => {
-                let prefix = self.prefix(&text)?;
+                let prefix = self.prefix(&text, fields.clone())?;
                 if self.reading == Reading::Deletion && !prefix.stems.is_empty() {
                     let why = "this prefix would also match other words with the same stem";
                     return Err(lexer.error(start, why));
@@ -95,33 +99,42 @@ impl<'a> Leaves<'a> {
                 Ok(Some(Leaf::node(fields, Kind::Prefix(prefix.into()))))
             }
             Ending::Tilde(slop) if is_quoted => self.phrase(&text, slop, fields),
-            Ending::Tilde(_) => Err(lexer.error(start, "~ can only follow a phrase in quotes")),
+            Ending::Tilde(_) if self.reading == Reading::Deletion => {
+                Err(lexer
+                    .error(start, "a deletion takes no typos; write out the words that you mean"))
+            }
+            Ending::Tilde(edits) => match &self.analysis.words(&text)[..] {
+                [word] if String::from_utf8_lossy(&word.folded).chars().count() <= MAX_LETTERS => {
+                    self.near(word, edits as usize, fields).map(Some)
+                }
+                _ => {
+                    let why = format!("~ needs one word of up to {MAX_LETTERS} letters before it");
+                    Err(lexer.error(start, &why))
+                }
+            },
             // As in Anserini, the parts of `e-mail` are alternatives if the analyzer is Lucene's.
             Ending::None if self.schema.analysis.analyzer.follows_lucene() && !self.is_strict() => {
-                self.any_of(&text, fields).map(Clauses::into_node)
+                let mut counts = BTreeMap::new();
+                self.analysis.analyze(text.as_bytes(), |token| count_term(&mut counts, token.term));
+                let optional = self.terms(counts, fields)?;
+                Ok(Clauses { optional, ..Clauses::default() }.into_node())
             }
             Ending::None => self.phrase(&text, 0, fields),
         }
     }
 
-    /// Any of the text's terms.
-    pub fn any_of(&mut self, text: &str, fields: Range<usize>) -> Result<Clauses> {
-        let mut counts = BTreeMap::new();
-        self.tokenizer.analyze(text.as_bytes(), |token| {
-            if counts.len() <= MAX_TERMS {
-                *counts.entry(token.term.to_vec()).or_default() += 1.0;
-            }
-        });
+    /// A leaf for each of these terms, boosted by its count.
+    pub fn terms(&mut self, counts: TermCounts, fields: Range<usize>) -> Result<Vec<Node>> {
         self.count(counts.len())?;
         let leaf = |(term, boost)| {
             Node::Leaf(Leaf { fields: fields.clone(), boost, kind: Kind::Term(term) })
         };
-        Ok(Clauses { optional: counts.into_iter().map(leaf).collect(), ..Clauses::default() })
+        Ok(counts.into_iter().map(leaf).collect())
     }
 
     fn phrase(&mut self, text: &str, slop: u32, fields: Range<usize>) -> Result<Option<Node>> {
         let mut terms = Vec::new();
-        let counts = self.tokenizer.analyze(text.as_bytes(), |token| {
+        let counts = self.analysis.analyze(text.as_bytes(), |token| {
             if terms.len() < MAX_TERMS {
                 terms.push((token.term.to_vec(), token.position as u32));
             }
@@ -134,32 +147,39 @@ impl<'a> Leaves<'a> {
         Ok(kind.map(|kind| Leaf::node(fields, kind)))
     }
 
-    fn prefix(&mut self, text: &str) -> Result<Prefix> {
+    fn prefix(&mut self, text: &str, fields: Range<usize>) -> Result<Prefix> {
         // Counted first, since a prefix holds all its words.
-        let words = self.tokenizer.analyze(text.as_bytes(), |_| {}).tokens;
+        let words = self.analysis.analyze(text.as_bytes(), |_| {}).tokens;
         self.count(words.max(1) as usize)?;
-        Ok(Prefix::new(text, self.schema.analysis))
+        let mut prefix = Prefix::new(text, self.analysis);
+        Lexicon::new(self.index, fields).map_or(Ok(()), |mut it| it.add_stems(&mut prefix))?;
+        Ok(prefix)
+    }
+
+    /// The words within so many edits of this one.
+    fn near(&mut self, word: &analysis::Word, edits: usize, fields: Range<usize>) -> Result<Node> {
+        self.count(1)?;
+        let folded = self.analysis.without_accents(&word.folded);
+        let expansion = Expansion { word: &folded, term: &word.term, edits, is_unfinished: false };
+        let any =
+            Lexicon::require(self.index, fields.clone(), "typos")?.alternatives(&expansion)?;
+        Ok(Leaf::node(fields, Kind::any_of(any)))
     }
 
     fn values(&mut self, field: usize, lexer: &mut Lexer) -> Result<Node> {
         let (start, values) = (lexer.offset(), lexer.values()?);
-        let key = |value: String| {
-            key(self.schema, field, value.as_bytes()).map_err(|why| lexer.error(start, &why))
-        };
-        let range = match values {
-            Values::Exactly(value) => exactly(key(value)?),
-            Values::Range(low, high) => (try_map(low, key)?, try_map(high, key)?),
-            Values::Prefix(prefix) if prefix.is_empty() => (Bound::Unbounded, Bound::Unbounded),
-            Values::Prefix(prefix) if self.schema.fields[field].kind == FieldKind::Keyword => {
-                starting_with(prefix)
+        let of_field = ValueField { index: self.index, number: field };
+        let ranges = match values {
+            Values::Exactly(value) => of_field.equal_to(value.as_bytes()),
+            Values::Range(low, high) => {
+                let [low, high] = [&low, &high].map(|bound| bound.as_ref().map(String::as_bytes));
+                of_field.between(low, high).map(|range| vec![range])
             }
-            Values::Prefix(_) => {
-                let why = "a number has no prefix; write a range, such as [1990 TO 1999]";
-                return Err(lexer.error(start, why));
-            }
+            Values::Prefix(prefix) => of_field.starting_with(prefix).map(|range| vec![range]),
         };
+        let ranges = ranges.map_err(|why| lexer.error(start, &why))?;
         self.count(1)?;
-        Ok(Leaf::node(field..field + 1, Kind::Values(vec![range])))
+        Ok(Leaf::node(field..field + 1, Kind::Values(ranges)))
     }
 
     fn count(&mut self, terms: usize) -> Result<()> {
@@ -171,53 +191,11 @@ impl<'a> Leaves<'a> {
     }
 }
 
-/// The term that a keyword or number field has for `value`, or why it has none.
-pub(super) fn key(schema: &Schema, field: usize, value: &[u8]) -> Result<Vec<u8>, String> {
-    let field = &schema.fields[field];
-    if field.kind != FieldKind::Number {
-        return Ok(value.to_vec());
+pub(super) type TermCounts = BTreeMap<Vec<u8>, f32>;
+
+/// Counts a term, unless there are already more than a query may have.
+pub(super) fn count_term(counts: &mut TermCounts, term: &[u8]) {
+    if counts.len() <= MAX_TERMS {
+        *counts.entry(term.to_vec()).or_default() += 1.0;
     }
-    number_key(value).map(Vec::from).ok_or_else(|| {
-        format!("{} holds numbers, and {:?} is not one", field.name, String::from_utf8_lossy(value))
-    })
-}
-
-pub(super) fn exactly(key: Vec<u8>) -> KeyRange {
-    (Bound::Included(key.clone()), Bound::Included(key))
-}
-
-/// The keywords that start with `prefix`.
-fn starting_with(prefix: String) -> KeyRange {
-    // The last byte of UTF-8 is never 255.
-    let mut after = prefix.clone().into_bytes();
-    let end = after.last_mut().map(|last| *last += 1).map(|()| after);
-    (Bound::Included(prefix.into_bytes()), end.map_or(Bound::Unbounded, Bound::Excluded))
-}
-
-/// The number of the field `name`, which must be of one of these kinds.
-pub(in crate::search) fn field_of(
-    schema: &Schema,
-    name: &str,
-    kinds: &[FieldKind],
-) -> Result<usize> {
-    let found = schema.field(name).filter(|&field| kinds.contains(&schema.fields[field].kind));
-    found.ok_or_else(|| {
-        let kind = Vec::from_iter(kinds.iter().map(|kind| kind.name())).join(" or ");
-        let error = Error::invalid(format_args!("the index has no {kind} field {name:?}"));
-        match Vec::from_iter(kinds.iter().flat_map(|&kind| schema.names(kind))).join(", ") {
-            names if names.is_empty() => {
-                error.hint(format_args!("build it with {}", kinds[0].flag()))
-            }
-            names => error.hint(format_args!("it has {names}")),
-        }
-    })
-}
-
-/// [`Bound::map`] with a function that may fail.
-pub(super) fn try_map<T, U>(bound: Bound<T>, map: impl Fn(T) -> Result<U>) -> Result<Bound<U>> {
-    Ok(match bound {
-        Bound::Included(value) => Bound::Included(map(value)?),
-        Bound::Excluded(value) => Bound::Excluded(map(value)?),
-        Bound::Unbounded => Bound::Unbounded,
-    })
 }

@@ -5,7 +5,7 @@ use crate::syntax::Ending;
 
 /// What a query is for. A search may drop a stop word, since that only changes a ranking a little.
 /// In a filter or a deletion it would let documents through that the query does not describe.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Reading {
     Search,
     Filter,

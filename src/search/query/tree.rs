@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::{Bound, Range};
 
 use crate::analysis::Prefix;
+use crate::search::words::Alternatives;
 use crate::syntax;
 
-/// The keys of a keyword or number field, between two bounds.
+/// The keys of a keyword, number or date field, between two bounds.
 pub(in crate::search) type KeyRange = (Bound<Vec<u8>>, Bound<Vec<u8>>);
 
 pub(in crate::search) type Node = syntax::Node<Leaf>;
@@ -30,10 +31,24 @@ pub(in crate::search) enum Kind {
         slop: u32,
     },
     Prefix(Box<Prefix>),
-    /// A keyword or number in any of these ranges.
+    /// A word's completions, or the words that it may be a typo of.
+    Alternatives(Box<Alternatives>),
+    /// A keyword, number or date in any of these ranges.
     Values(Vec<KeyRange>),
     /// Every document.
     All,
+    /// The documents with this id.
+    Id(Vec<u8>),
+}
+
+impl Kind {
+    /// The simplest leaf for these alternatives.
+    pub fn any_of(mut any: Alternatives) -> Kind {
+        match any.ranked.len() + any.unranked.len() {
+            1 if any.unranked.is_empty() => Kind::Term(any.ranked.remove(0).0),
+            _ => Kind::Alternatives(any.into()),
+        }
+    }
 }
 
 impl Leaf {

@@ -1,5 +1,8 @@
 //! A plan's scorers in one segment, and the memory that they take.
 
+use std::ops::Range;
+
+use super::best::{Alternative, Best};
 use super::constant::{self, Constant, Everything};
 use super::group::Group;
 use super::phrase::Phrase;
@@ -8,8 +11,10 @@ use super::protocol::Scorer;
 use super::term::TermScorer;
 use super::values::ValueSet;
 use crate::Result;
+use crate::analysis::Prefix;
 use crate::index::Index;
-use crate::index::segment::{Segment, Term};
+use crate::index::segment::{FieldReader, Segment, Term};
+use crate::search::bm25::SLACK;
 use crate::search::plan::{GroupPlan, Plan};
 use crate::search::query::{Clauses, KeyRange, Kind, Leaf, Node};
 
@@ -35,6 +40,15 @@ pub(in crate::search) fn group<'a>(
     Ok(Some(Group { required, optional, excluded: possible(&plan.excluded)? }))
 }
 
+/// The documents that have one of these values in a field, with a score of 0.
+pub(in crate::search) fn having<'a>(
+    field: FieldReader<'a>,
+    ordinals: Range<u64>,
+) -> Result<Box<dyn Scorer + 'a>> {
+    let set = ValueSet::of_ordinals(field, vec![ordinals])?;
+    Ok(Box::new(Constant::new(set, field.segment.len(), 0.0)))
+}
+
 fn clause<'a>(
     plan: &Plan<'a>,
     segment: &'a Segment,
@@ -42,6 +56,15 @@ fn clause<'a>(
 ) -> Result<Option<Box<dyn Scorer + 'a>>> {
     match plan {
         Plan::Group(plan) => Ok(group(plan, segment, number)?.map(Group::into_scorer)),
+        Plan::Best { alternatives, most } => {
+            let mut found = Vec::with_capacity(alternatives.len());
+            for &(ref plan, bonus) in alternatives {
+                let ceiling = (bonus + most) * (1.0 + 4.0 * SLACK);
+                let scorer = group(plan, segment, number)?.map(Group::into_scorer);
+                found.extend(scorer.map(|scorer| Alternative { scorer, bonus, ceiling }));
+            }
+            Ok((!found.is_empty()).then(|| Box::new(Best::new(found)) as _))
+        }
         _ => leaf(plan, segment, number),
     }
 }
@@ -77,7 +100,12 @@ fn leaf<'a>(
         Plan::Values { field, ranges } => ValueSet::new(segment.field(field), ranges)?
             .map(|set| boxed(Constant::new(set, documents, 0.0))),
         Plan::All => Some(boxed(Constant::new(Everything(documents), documents, 0.0))),
-        Plan::Group(_) => return clause(plan, segment, number),
+        Plan::Id(id) => {
+            let ranks = segment.documents().ranks_of(id, 0)?;
+            let docs = ranks.map(|rank| segment.sorted_id(rank)).collect::<Result<Vec<_>>>()?;
+            (!docs.is_empty()).then(|| boxed(Constant::new(docs, documents, 0.0)))
+        }
+        Plan::Group(_) | Plan::Best { .. } => return clause(plan, segment, number),
     })
 }
 
@@ -87,12 +115,20 @@ pub(in crate::search) fn memory(clauses: &Clauses, index: &Index) -> usize {
     let bitmap = constant::memory(segments.iter().map(Segment::len).max().unwrap_or(0));
     let entries = segments.len() * size_of::<Option<Term>>();
     let (term, word) = (TermScorer::MEMORY + entries, Phrase::WORD_MEMORY + entries);
+    let set = |prefix: &Prefix| {
+        let stems = prefix.stems.iter().map(|stem| 64 + stem.len()).sum::<usize>();
+        bitmap + (prefix.before.len() + 1) * word + stems
+    };
     let (bytes, depth) = measure(clauses, &|leaf| match &leaf.kind {
         Kind::Term(text) => term + text.len(),
         Kind::Phrase { terms, .. } => terms.iter().map(|(text, _)| word + text.len()).sum(),
-        Kind::Prefix(prefix) => bitmap + (prefix.before.len() + 1) * word,
+        Kind::Prefix(prefix) => set(prefix),
+        Kind::Alternatives(any) => {
+            let unranked = any.unranked.iter().map(|(prefix, _)| set(prefix)).sum::<usize>();
+            Group::MEMORY + any.ranked.len() * (term + 4 * size_of::<Plan>()) + unranked
+        }
         Kind::Values(ranges) => bitmap + ranges.len() * 2 * size_of::<KeyRange>(),
-        Kind::All => bitmap,
+        Kind::All | Kind::Id(_) => bitmap,
     });
     bytes + depth * Group::MEMORY
 }

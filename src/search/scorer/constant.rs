@@ -67,6 +67,27 @@ impl DocumentSet for Everything {
     }
 }
 
+/// A few documents, in ascending order.
+impl DocumentSet for Vec<u32> {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn fill(&self, first: u32, words: &mut [u64]) -> Result<u32> {
+        for &doc in self.iter().filter(|&&doc| doc >= first) {
+            if (doc - first) as usize / 64 >= words.len() {
+                return Ok(doc);
+            }
+            bits::insert(words, doc - first);
+        }
+        Ok(END)
+    }
+
+    fn contains(&self, doc: u32) -> Result<Option<bool>> {
+        Ok(Some(self.binary_search(&doc).is_ok()))
+    }
+}
+
 pub(super) struct Constant<S> {
     set: S,
     score: f32,

@@ -47,13 +47,22 @@ impl<'a> Group<'a> {
     }
 }
 
-/// The union of two lists in order of document, with the sum of the scores where both have one.
-fn unite(left: &[Candidate], right: &[Candidate], both: &mut Vec<Candidate>) {
+/// Appends the union of two lists, in order of document. A score is `combine` of those in the two
+/// lists, with 0 for a list that lacks the document.
+#[inline(always)]
+pub(super) fn unite(
+    left: &[Candidate],
+    right: &[Candidate],
+    combine: impl Fn(f64, f64) -> f64,
+    both: &mut Vec<Candidate>,
+) {
     let (mut i, mut j) = (0, 0);
     while let (Some(a), Some(b)) = (left.get(i), right.get(j)) {
         let (in_left, in_right) = (a.doc <= b.doc, b.doc <= a.doc);
-        let score =
-            a.score * f64::from(u8::from(in_left)) + b.score * f64::from(u8::from(in_right));
+        let score = combine(
+            a.score * f64::from(u8::from(in_left)),
+            b.score * f64::from(u8::from(in_right)),
+        );
         both.push(Candidate { doc: a.doc.min(b.doc), matched: true, score });
         (i, j) = (i + usize::from(in_left), j + usize::from(in_right));
     }
@@ -94,7 +103,7 @@ impl Scorer for Group<'_> {
         for leader in self.leaders() {
             leader.collect(window, ANY, &mut more)?;
             if !more.is_empty() {
-                unite(&matches, &more, &mut both);
+                unite(&matches, &more, |a, b| a + b, &mut both);
                 std::mem::swap(&mut matches, &mut both);
                 both.clear();
                 more.clear();

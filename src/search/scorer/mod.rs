@@ -1,6 +1,7 @@
 //! Scorers: one for each clause of a query, in one segment. All move forward only.
 
 mod alignment;
+mod best;
 mod build;
 mod constant;
 mod group;
@@ -10,6 +11,6 @@ mod protocol;
 mod term;
 mod values;
 
-pub(super) use build::{group, memory};
+pub(super) use build::{group, having, memory};
 pub(super) use group::Group;
 pub(super) use protocol::{Candidate, Role, Scorer, WINDOW, Window, window_end};

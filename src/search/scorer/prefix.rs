@@ -37,6 +37,10 @@ impl<'a> PrefixSet<'a> {
     }
 
     fn for_each_term(&self, mut each: impl FnMut(&[u8], Term<'a>) -> Result<()>) -> Result<()> {
+        let mut each = |text: &[u8], term| match self.prefix.except.iter().any(|it| it == text) {
+            true => Ok(()),
+            false => each(text, term),
+        };
         for start in &self.prefix.starts {
             let mut terms = self.field.terms(start)?;
             while let Some((text, term)) = terms.next_term()? {
@@ -57,7 +61,7 @@ impl<'a> PrefixSet<'a> {
         let end = first.saturating_add(words.len() as u32 * 64);
         while doc < end {
             let last = phrase.blocks_end(doc, 1)?.min(end - 1);
-            let window = Window { first: doc, last, filter: None };
+            let window = Window::unscored(doc, last);
             phrase.collect(window, f64::NEG_INFINITY, &mut matches)?;
             matches.drain(..).for_each(|found| bits::insert(words, found.doc - first));
             doc = phrase.next(last + 1)?;

@@ -40,6 +40,15 @@ pub(in crate::search) struct Window<'a> {
     pub last: u32,
     /// The documents that pass the filter. A scorer may leave the others out.
     pub filter: Option<Bits<'a>>,
+    /// Whether the matches' scores are wanted. If not, a scorer may give any.
+    pub is_scored: bool,
+}
+
+impl Window<'_> {
+    /// A stretch whose matches are all wanted, without their scores.
+    pub fn unscored(first: u32, last: u32) -> Self {
+        Window { first, last, filter: None, is_scored: false }
+    }
 }
 
 /// What a clause does to the candidates that lack it, or have it.
@@ -82,7 +91,7 @@ pub(in crate::search) trait Scorer {
         let (mut first, mut matches) = (self.next(0)?, Vec::new());
         while first < documents {
             let last = (first + WINDOW as u32).min(documents) - 1;
-            self.collect(Window { first, last, filter: None }, f64::NEG_INFINITY, &mut matches)?;
+            self.collect(Window::unscored(first, last), f64::NEG_INFINITY, &mut matches)?;
             matches.drain(..).for_each(|found| bits::insert(words, found.doc));
             first = self.next(last + 1)?;
         }

@@ -207,7 +207,10 @@ impl Scorer for TermScorer<'_> {
     fn collect(&mut self, window: Window, floor: f64, out: &mut Vec<Candidate>) -> Result<()> {
         let mut from = window.first;
         while from <= window.last {
-            from = self.collect_block(from, window, floor, out)?;
+            from = match window.is_scored {
+                true => self.collect_block(from, window, floor, out)?,
+                false => self.list_block(from, window, out)?,
+            };
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 //! A few documents are read from their values' lists, and many from the field's column. The column
 //! also answers for one document, so a clause that only narrows others reads no list at all.
 
+use std::ops::Bound::Included;
 use std::ops::Range;
 
 use super::constant::{DocumentSet, fill_term};
@@ -11,7 +12,7 @@ use crate::index::segment::{Column, END, FieldReader};
 use crate::search::query::KeyRange;
 
 /// The size of a set is counted over this many of its values, and guessed from them beyond that.
-const COUNTED: u64 = 1024;
+const COUNTED: usize = 256;
 
 /// Opening a list takes as long as reading this many postings.
 const LIST_COST: u64 = 64;
@@ -28,10 +29,27 @@ pub(super) struct ValueSet<'a> {
 impl<'a> ValueSet<'a> {
     /// `None` if the segment has no such value.
     pub fn new(field: FieldReader<'a>, ranges: &[KeyRange]) -> Result<Option<Self>> {
-        let mut ordinals = Vec::with_capacity(ranges.len());
+        let (mut ordinals, mut terms) =
+            (Vec::with_capacity(ranges.len()), field.terms_in(0..u64::MAX)?);
+        let mut last_sought = None;
         for (low, high) in ranges {
-            let bounds = (low.as_ref().map(Vec::as_slice), high.as_ref().map(Vec::as_slice));
-            ordinals.push(field.ordinals(bounds)?);
+            match (low, high) {
+                // Single values in ascending order are found in one walk through the dictionary.
+                (Included(key), Included(same)) if key == same && last_sought < Some(key) => {
+                    if last_sought.is_none() || terms.current().0 < &**key {
+                        terms.seek(key)?;
+                    }
+                    ordinals.extend(
+                        terms.ordinal().filter(|_| terms.current().0 == key).map(|at| at..at + 1),
+                    );
+                    last_sought = Some(key);
+                }
+                _ => {
+                    let bounds =
+                        (low.as_ref().map(Vec::as_slice), high.as_ref().map(Vec::as_slice));
+                    ordinals.push(field.ordinals(bounds)?);
+                }
+            }
         }
         ordinals.retain(|range| !range.is_empty());
         ordinals.sort_unstable_by_key(|range| range.start);
@@ -40,23 +58,19 @@ impl<'a> ValueSet<'a> {
             range.end = if touch { range.end.max(next.end) } else { range.end };
             touch
         });
-        let (mut counted, mut postings) = (0, 0);
-        for range in ordinals.iter().take(COUNTED as usize) {
-            let mut terms =
-                field.terms_in(range.start..range.end.min(range.start + COUNTED - counted))?;
-            while let Some((_, term)) = terms.next_term()? {
-                (counted, postings) = (counted + 1, postings + u64::from(term.df()));
-            }
+        (!ordinals.is_empty()).then(|| ValueSet::of_ordinals(field, ordinals)).transpose()
+    }
+
+    /// The values with these ordinals, which ascend.
+    pub fn of_ordinals(field: FieldReader<'a>, ordinals: Vec<Range<u64>>) -> Result<Self> {
+        let (mut counted, mut postings, mut terms) = (0u64, 0, field.terms_in(0..u64::MAX)?);
+        for ordinal in ordinals.iter().cloned().flatten().take(COUNTED) {
+            (counted, postings) =
+                (counted + 1, postings + u64::from(terms.skip_to(ordinal)?.1.df()));
         }
         let values: u64 = ordinals.iter().map(|range| range.end - range.start).sum();
         let postings = (postings as f64 / counted.max(1) as f64 * values as f64).ceil() as u64;
-        Ok((values > 0).then(|| ValueSet {
-            field,
-            column: field.column(),
-            ordinals,
-            values,
-            postings,
-        }))
+        Ok(ValueSet { field, column: field.column(), ordinals, values, postings })
     }
 
     #[inline]
@@ -78,12 +92,9 @@ impl DocumentSet for ValueSet<'_> {
         let documents = u64::from(self.field.segment.len());
         let column_cost = if self.ordinals.len() == 1 { documents / 4 } else { documents * 4 };
         if self.postings + self.values * LIST_COST <= column_cost {
-            let mut beyond = END;
-            for range in &self.ordinals {
-                let mut terms = self.field.terms_in(range.clone())?;
-                while let Some((_, term)) = terms.next_term()? {
-                    beyond = beyond.min(fill_term(&term, first, words)?);
-                }
+            let (mut beyond, mut terms) = (END, self.field.terms_in(0..u64::MAX)?);
+            for ordinal in self.ordinals.iter().cloned().flatten() {
+                beyond = beyond.min(fill_term(&terms.skip_to(ordinal)?.1, first, words)?);
             }
             return Ok(beyond);
         }

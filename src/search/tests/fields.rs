@@ -13,7 +13,7 @@ use crate::search::Details;
 use crate::{corpus, jobs};
 
 const FIELDS: [&str; 2] = ["title", "text"];
-const WORDS: usize = 60;
+pub(super) const WORDS: usize = 60;
 
 /// An index with a segment for each of these JSON texts, less the documents with these ids.
 fn index_with_fields(parts: &[String], deleted: &[String]) -> Index {
@@ -40,15 +40,15 @@ fn index_with_fields(parts: &[String], deleted: &[String]) -> Index {
     Index::open(indexes).unwrap()
 }
 
-struct Corpus {
+pub(super) struct Corpus {
     fields: [Model; 2],
-    tags: Vec<Vec<String>>,
-    years: Vec<Option<i64>>,
+    pub tags: Vec<Vec<String>>,
+    pub years: Vec<Option<i64>>,
     deleted: Vec<bool>,
 }
 
 impl Corpus {
-    fn random(random: &mut Random, documents: usize, deletes: bool) -> Corpus {
+    pub fn random(random: &mut Random, documents: usize, deletes: bool) -> Corpus {
         let tags = |random: &mut Random| (0..random.below(3)).map(|_| tag(random)).collect();
         Corpus {
             fields: [6, 40].map(|longest| Model::random(random, documents, WORDS, longest)),
@@ -65,7 +65,7 @@ impl Corpus {
     }
 
     /// An index with a segment that starts at each of these documents.
-    fn index(&self, starts: &[usize]) -> Index {
+    pub fn index(&self, starts: &[usize]) -> Index {
         let record = |doc: usize| {
             let [title, text] = self.fields.each_ref().map(|field| &field.texts[doc]);
             let (id, tag, year) = (Corpus::id(doc), &self.tags[doc], self.years[doc]);
@@ -113,7 +113,7 @@ fn value(random: &mut Random) -> Expression {
 }
 
 /// Gives some of the clauses a field or a boost, and turns one leaf in `values` into a value.
-fn vary(expression: Expression, random: &mut Random, values: usize) -> Expression {
+pub(super) fn vary(expression: Expression, random: &mut Random, values: usize) -> Expression {
     let mut each = |clauses: Vec<_>| {
         clauses.into_iter().map(|(sign, clause)| (sign, vary(clause, random, values))).collect()
     };
@@ -273,7 +273,7 @@ fn filters_are_made_of_values_without_parsing() {
     assert_eq!(count(vec![Query::parse("-tag:\"OR\"", &index).unwrap(), years.clone()]), 1);
     assert_eq!(count(vec![Query::parse("", &index).unwrap(), years]), 0);
     let error = Query::values("title", ["owl"], &index).unwrap_err().to_string();
-    assert_eq!(error, "the index has no keyword or number field \"title\"; it has tag, year");
+    assert_eq!(error, "the index has no keyword, number or date field \"title\"; it has tag, year");
 }
 
 #[test]

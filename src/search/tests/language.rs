@@ -63,7 +63,7 @@ fn queries_go_through_the_analyzer_of_the_index() {
     let quoted = ["\"copy_int*\"", "\"copy x i* \"", "\"copy_int\\*\""];
     assert_eq!(quoted.map(|query| matches(&code, query)), [vec![0], vec![1], vec![]]);
     let german = index_of(Analyzer::German, &["das Haus", "Häuserblock"]);
-    assert_eq!([matches(&german, "Häuser"), matches(&german, "häu*")], [vec![0], vec![0, 1]]);
+    assert_eq!([matches(&german, "Häuser"), matches(&german, "häu*")], [[0], [1]]);
 
     let whitespace = index_of(Analyzer::Whitespace, &["It f(x)*", "it -1"]);
     assert_eq!(

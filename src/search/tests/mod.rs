@@ -2,8 +2,10 @@ mod damage;
 mod fields;
 mod language;
 mod naive;
+mod pages;
 mod places;
 mod ranking;
+mod typing;
 
 use super::{Query, Searcher};
 use crate::analysis::Analyzer;

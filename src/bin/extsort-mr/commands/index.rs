@@ -1,9 +1,12 @@
 //! `index`: a corpus into an inverted index.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use extsort_mr::analysis::Analysis;
 use extsort_mr::corpus::Corpus;
 use extsort_mr::index::Detail;
 use extsort_mr::jobs::index;
@@ -40,12 +43,18 @@ pub struct Index {
     /// name, which joins the text fields]
     #[arg(long, value_name = "NAME")]
     field: Vec<String>,
-    /// A field of exact values, to filter by; repeatable
+    /// A field of exact values, to filter, sort or count by; repeatable
     #[arg(long, value_name = "NAME")]
     keyword: Vec<String>,
-    /// A field of integers or floats, to filter by; repeatable
+    /// A field of integers or floats, to filter, sort or count by; repeatable
     #[arg(long, value_name = "NAME")]
     number: Vec<String>,
+    /// A field of dates or times, in ISO 8601 or as --type says; repeatable
+    #[arg(long, value_name = "NAME")]
+    date: Vec<String>,
+    /// Replace the analyzer's stop words by those in FILE, or by none
+    #[arg(long, value_name = "FILE|none")]
+    stop_words: Option<PathBuf>,
     #[command(flatten)]
     analyzer: AnalyzerFlag,
     #[command(flatten)]
@@ -62,10 +71,11 @@ impl Index {
         let mut options = index::Options::default();
         options.analyzer = self.analyzer.analyzer;
         options.fold_accents = self.analyzer.fold_accents;
+        options.stop_words = self.stop_words.map(|path| read_stop_words(&path)).transpose()?;
         options.detail = self.postings;
         (options.store, options.store_records) = (self.store, self.store_records);
-        (options.fields, options.keywords, options.numbers) =
-            (self.field, self.keyword, self.number);
+        (options.fields, options.keywords) = (self.field, self.keyword);
+        (options.numbers, options.dates) = (self.number, self.date);
         let reading = options.reading(self.corpus.options()?)?;
         let corpus = Corpus::open(&session.engine, self.corpus.inputs(), &reading)?;
         if let Some(parts) = self.partitions {
@@ -81,6 +91,21 @@ impl Index {
         corpus_flags::summarize(session, &corpus);
         summarize(session, &self.output, &info);
         Ok(Answer::Yes)
+    }
+}
+
+fn read_stop_words(path: &Path) -> Result<String> {
+    if path == Path::new("none") {
+        return Ok(String::new());
+    }
+    // UTF-16 may take twice the bytes. A list that is cut short here is still refused as too long.
+    let (mut bytes, most) = (Vec::new(), 2 * Analysis::MAX_STOP_WORD_BYTES as u64 + 8);
+    let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
+    let failure = |why| Error::invalid(format_args!("--stop-words {}: {why}", path.display()));
+    read.map_err(|error| failure(error.to_string()))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (_, _, true) if bytes.len() < most as usize => Err(failure("it is not UTF-8".into())),
+        (list, ..) => Ok(list.into_owned()),
     }
 }
 

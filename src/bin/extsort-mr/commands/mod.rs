@@ -17,5 +17,6 @@ pub mod search;
 pub mod shuffle;
 pub mod sort;
 pub mod stream;
+pub mod suggest;
 pub mod task;
 pub mod verify;

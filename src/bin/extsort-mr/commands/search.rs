@@ -5,11 +5,14 @@ use std::io::Write;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use extsort_mr::index::{Index, escape_id};
+use extsort_mr::index::{Index, escape_id, unescape_id};
 use extsort_mr::io::output::Content;
-use extsort_mr::search::{Hit, Query, RunOptions, Searcher, Snippet, TopicField, Topics};
+use extsort_mr::search::{
+    FacetCount, Hit, Page, Plain, Query, RunOptions, Searcher, Snippet, TopicField, Topics,
+};
 use extsort_mr::{Error, Result};
 
+use crate::page_flags::PageFlags;
 use crate::session::Session;
 use crate::terminal::EscapeControls;
 use crate::{Answer, flags, report};
@@ -22,8 +25,9 @@ Queries:
   \"red fish\"           a phrase
   \"red fish\"~3         the words near each other; a swap counts 2
   fis*                 any term with this prefix
+  fish~1               any word within one edit, or with ~2 two
   title:fish^2         in that field, at twice the score
-  site:a.example       that keyword or number
+  site:a.example       that keyword, number or date
   year:[2000 TO 2010]  a range; also {2000 TO *] and >=2000
   *:*                  every document
 
@@ -34,17 +38,20 @@ Examples:
 
 /// Rank an index's documents by BM25, for a query or for a file of topics
 #[derive(clap::Args)]
-#[command(after_help = LANGUAGE, override_usage = "extsort-mr search [OPTIONS] <INDEX> <QUERY|--topics <FILE>>")]
+#[command(after_help = LANGUAGE, override_usage = "extsort-mr search [OPTIONS] <INDEX> <QUERY|--like <ID>|--topics <FILE>>")]
 pub struct Search {
     /// The index, or a directory of them
     index: PathBuf,
     /// The query, as one argument
-    #[arg(allow_hyphen_values = true, required_unless_present = "topics")]
+    #[arg(allow_hyphen_values = true, required_unless_present_any = ["topics", "like"])]
     #[arg(conflicts_with_all = ["topics", "syntax", "topic_field", "remove_query"])]
     query: Option<String>,
     /// The rest of a query without quotes, for the error
     #[arg(hide = true)]
     unquoted: Vec<String>,
+    /// In place of a query: find the documents most like this stored one
+    #[arg(long, value_name = "ID", allow_hyphen_values = true, conflicts_with_all = ["query", "topics", "plain"])]
+    like: Option<OsString>,
     /// Print at most N hits [default: 10, or 1000 for each topic]
     #[arg(short, value_name = "N", value_parser = flags::positive)]
     k: Option<NonZero<usize>>,
@@ -87,6 +94,8 @@ pub struct Search {
     /// Write to FILE, compressed if it is named .gz or .zst
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    page: PageFlags,
 }
 
 fn weight(text: &str) -> Result<(String, f32), &'static str> {
@@ -144,6 +153,8 @@ impl Search {
             format!("search has no flag {flag}; see --help, or put -- before a query")
         } else if let Some(word) = self.unquoted.first() {
             format!("{word:?} follows the query; put the whole query in quotes")
+        } else if self.page.plain() != Plain::default() && self.query.is_some() && !self.plain {
+            "--all, --prefix and --typos need --plain; a query has +word, word* and word~1".into()
         } else if self.lines && self.topics.is_some() && !self.json {
             "a run has no lines; add --json to get each hit's matches".into()
         } else {
@@ -176,6 +187,7 @@ impl Search {
         run.k = self.k.map_or(run.k, usize::from);
         (run.syntax, run.remove_query, run.count) = (self.syntax, self.remove_query, self.count);
         (run.json, run.matches, run.threads) = (self.json, self.lines, session.engine.threads());
+        (run.plain, run.page) = (self.page.plain(), self.page.page(run.k));
         run.interactive = path == Path::new("-") || !path.is_file();
         let mut topics = Topics::open(&session.engine, path, self.topic_field)?;
         // A program that asks one question after another need not number them.
@@ -185,10 +197,18 @@ impl Search {
         searcher.run(topics, &run, out).map(|()| Answer::Yes)
     }
 
-    fn query(&self, index: &Index) -> Result<Query> {
+    /// `None` if the id of `--like` is unknown.
+    fn query(&self, index: &Index) -> Result<Option<Query>> {
+        if let Some(id) = &self.like {
+            let id = id.as_encoded_bytes();
+            return match (Query::like(id, index)?, unescape_id(id)) {
+                (None, Some(unescaped)) => Query::like(unescaped, index),
+                (query, _) => Ok(query),
+            };
+        }
         let text = self.query.as_deref().unwrap_or_default();
         if self.plain {
-            return Query::words(text, index);
+            return Query::plain(text, self.page.plain(), index).map(Some);
         }
         let query = Query::parse(text, index).map_err(|error| match Query::words(text, index) {
             Ok(_) => Error::invalid(format_args!(
@@ -201,7 +221,7 @@ impl Search {
                 "a query that only excludes matches nothing; add *:* for all the other documents",
             );
         }
-        Ok(query)
+        Ok(Some(query))
     }
 
     fn run_query(
@@ -210,19 +230,30 @@ impl Search {
         searcher: &Searcher,
         out: &mut EscapeControls<impl Write>,
     ) -> Result<Answer> {
-        let query = self.query(index)?;
+        let Some(query) = self.query(index)? else {
+            report::say(format_args!(
+                "no document has the id {:?}",
+                self.like.as_deref().unwrap_or_default()
+            ));
+            return Ok(Answer::No);
+        };
         if self.count {
             let count = searcher.count(&query)?;
             writeln!(out, "{count}")?;
             return Ok(if count > 0 { Answer::Yes } else { Answer::No });
         }
-        let hits = searcher.top(&query, self.k.map_or(10, usize::from))?;
+        let mut options = self.page.page(self.k.map_or(10, usize::from));
+        if !options.facets.is_empty() {
+            options.k = 0;
+            return self.print_facets(&searcher.page(&query, &options)?, out);
+        }
+        let hits = searcher.page(&query, &options)?.hits;
         if self.json {
             searcher.write_json(&query, &hits, self.lines, out)?;
         } else if self.lines {
             searcher.write_lines(&query, &hits, out)?;
-            let (shown, all) = (hits.len() as u64, searcher.count(&query)?);
-            if all > shown {
+            let (shown, all) = ((options.offset + hits.len()) as u64, searcher.count(&query)?);
+            if hits.len() == options.k && all > shown {
                 out.flush()?;
                 report::say(format_args!(
                     "{} more documents match; -k {all} shows them all",
@@ -236,6 +267,22 @@ impl Search {
             }
         }
         Ok(if hits.is_empty() { Answer::No } else { Answer::Yes })
+    }
+
+    fn print_facets(&self, page: &Page, out: &mut impl Write) -> Result<Answer> {
+        if self.json {
+            write!(out, "{{")?;
+            page.write_counts_json(out)?;
+            writeln!(out, "}}")?;
+        } else {
+            for (field, counts) in &page.facets {
+                for FacetCount { value, count, .. } in counts {
+                    out.write_all(&[escape_id(field.as_bytes()), escape_id(value)].join(&b'\t'))?;
+                    writeln!(out, "\t{count}")?;
+                }
+            }
+        }
+        Ok(if page.total == Some(0) { Answer::No } else { Answer::Yes })
     }
 }
 

@@ -1,12 +1,11 @@
 //! The best hits, by score and then by id.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+use std::collections::BinaryHeap;
 
-use super::collector::Collector;
-use super::scorer::Candidate;
+use super::protocol::Batch;
 use crate::index::Index;
-use crate::index::segment::{Documents, Segment};
+use crate::index::segment::Documents;
 use crate::{Reservation, Result};
 
 /// A document that matches a query.
@@ -33,31 +32,35 @@ fn hit((Reverse(bits), id, doc): Ranked) -> Hit {
 
 /// What a hit takes beside its id: its score, two pending places, a named one, the `Hit` itself
 /// and the allocator's share.
-pub(super) const HIT_BYTES: usize = 4 + 2 * 16 + 40 + 40 + 32;
+pub(in crate::search) const HIT_BYTES: usize = 4 + 2 * 16 + 40 + 40 + 32;
 
 /// Reads ids by the documents' numbers in the index, and accounts for those that are kept.
 pub(super) struct Ids<'a> {
-    index: &'a Index,
+    pub index: &'a Index,
     /// The last segment that was read, by its first document.
     reader: Option<(u64, Documents<'a>)>,
-    memory: &'a mut Reservation,
+    memory: Reservation,
     /// What `memory` must hold.
     bytes: usize,
 }
 
 impl<'a> Ids<'a> {
-    pub fn new(index: &'a Index, memory: &'a mut Reservation) -> Self {
+    pub fn new(index: &'a Index, memory: Reservation) -> Self {
         Ids { index, reader: None, bytes: memory.bytes(), memory }
     }
 
-    fn get(&mut self, doc: u64) -> Result<&[u8]> {
+    pub fn get(&mut self, doc: u64) -> Result<&[u8]> {
         let (segment, doc) = self.index.locate(doc)?;
         self.reader.take_if(|(base, _)| *base != segment.base());
         let (_, reader) = self.reader.get_or_insert_with(|| (segment.base(), segment.documents()));
         Ok(&reader.get(doc)?.id)
     }
 
-    fn keep(&mut self, bytes: usize) -> Result<()> {
+    pub fn release(&mut self, bytes: usize) {
+        self.bytes -= bytes;
+    }
+
+    pub fn keep(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
         if self.bytes > self.memory.bytes() {
             self.memory.resize(self.bytes + (16 << 10))?;
@@ -138,78 +141,23 @@ impl<'a> Top<'a> {
             }
             let id = id.to_vec();
             if is_full {
-                self.ids.bytes -= self.named.pop().map_or(0, |(_, id, _)| id.len());
+                self.ids.release(self.named.pop().map_or(0, |(_, id, _)| id.len()));
             }
             self.ids.keep(id.len())?;
             self.named.push((score, id, doc));
         }
         Ok(())
     }
-}
 
-impl Collector for Top<'_> {
-    fn threshold(&self) -> f32 {
+    /// The `k`th best score so far, or 0.
+    pub fn threshold(&self) -> f32 {
         self.threshold
     }
 
-    fn collect(&mut self, segment: &Segment, matches: &[Candidate]) -> Result<()> {
-        for &Candidate { doc, score, .. } in matches {
-            if score as f32 >= self.threshold {
-                self.push(score as f32, segment.base() + u64::from(doc))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The best `k` ids, each with its best document. It reads the id of every candidate.
-pub(super) struct DistinctTop<'a> {
-    k: usize,
-    ranked: BTreeSet<Ranked>,
-    by_id: BTreeMap<Vec<u8>, (Score, u64)>,
-    ids: Ids<'a>,
-}
-
-impl<'a> DistinctTop<'a> {
-    /// It takes twice the memory of a [`Top`].
-    pub fn new(k: usize, ids: Ids<'a>) -> Self {
-        DistinctTop { k, ranked: BTreeSet::new(), by_id: BTreeMap::new(), ids }
-    }
-
-    pub fn finish(self) -> Vec<Hit> {
-        drop(self.by_id);
-        self.ranked.into_iter().map(hit).collect()
-    }
-
-    fn push(&mut self, score: Score, doc: u64) -> Result<()> {
-        let id = self.ids.get(doc)?.to_vec();
-        match self.by_id.get(&id) {
-            Some(&best) if best <= (score, doc) => return Ok(()),
-            Some(&(best, its_doc)) => _ = self.ranked.remove(&(best, id.clone(), its_doc)),
-            None => self.ids.keep(2 * id.len())?,
-        }
-        self.by_id.insert(id.clone(), (score, doc));
-        self.ranked.insert((score, id, doc));
-        if self.ranked.len() > self.k
-            && let Some((_, id, _)) = self.ranked.pop_last()
-        {
-            self.by_id.remove(&id);
-            self.ids.bytes -= 2 * id.len();
-        }
-        Ok(())
-    }
-}
-
-impl Collector for DistinctTop<'_> {
-    fn threshold(&self) -> f32 {
-        let worst = self.ranked.last().filter(|_| self.ranked.len() == self.k);
-        worst.map_or(0.0, |(Reverse(bits), ..)| f32::from_bits(*bits))
-    }
-
-    fn collect(&mut self, segment: &Segment, matches: &[Candidate]) -> Result<()> {
-        for &Candidate { doc, score, .. } in matches {
-            if score as f32 >= self.threshold() {
-                self.push(Reverse((score as f32).to_bits()), segment.base() + u64::from(doc))?;
+    pub fn collect(&mut self, batch: &Batch) -> Result<()> {
+        for (doc, score) in batch.matches() {
+            if score >= self.threshold {
+                self.push(score, doc)?;
             }
         }
         Ok(())
