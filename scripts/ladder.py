@@ -45,6 +45,8 @@ ON_RECORDS = [
     "dedup IN --near -o out.jsonl",
     "index IN --keyword id -o keyword.idx",
     "index IN --store -o stored.idx",
+    "index IN --substrings -o substrings.idx",
+    "grep substrings.idx w1 -C 1 --output out",
 ]
 ON_LINES = [
     "sort FILES -o out.zst",

@@ -5,8 +5,8 @@
 //! - [`codec`] turns keys into bytes that sort as they do.
 //!
 //! The feature `jobs` adds what the `extsort-mr` command is made of: `corpus` and `analysis` turn
-//! files into documents and terms, `jobs` indexes, sorts and counts them, and `index` and `search`
-//! read the result. The default feature, `cli`, adds the command itself.
+//! files into documents and terms, `jobs` indexes, sorts and counts them, and `index`, `search`
+//! and `grep` read the result. The default feature, `cli`, adds the command itself.
 
 // The engine has some internal parts that only the built-in jobs use.
 #![cfg_attr(not(feature = "jobs"), allow(dead_code, unused_imports))]
@@ -33,6 +33,8 @@ mod syntax;
 pub mod analysis;
 #[cfg(feature = "jobs")]
 pub mod corpus;
+#[cfg(feature = "jobs")]
+pub mod grep;
 #[cfg(feature = "jobs")]
 pub mod index;
 #[cfg(feature = "jobs")]

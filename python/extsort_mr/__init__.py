@@ -18,6 +18,7 @@ from ._native import VERSION as _VERSION
 # `typing` alone would take longer than all of this, and type checkers know the constant by its name.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._grep import GrepMatch
     from ._hit import Hit, Hits, Match, Suggestion
     from ._index import Index
     from ._map_reduce import map_reduce
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from ._writer import Changes, Writer
 
 _MODULES = {
+    "_grep": ["GrepMatch"],
     "_hit": ["Hit", "Hits", "Match", "Suggestion"],
     "_index": ["Index"],
     "_map_reduce": ["map_reduce"],
@@ -41,6 +43,7 @@ _MODULES = {
 __version__ = _VERSION
 __all__ = [
     "Changes",
+    "GrepMatch",
     "Hit",
     "Hits",
     "Index",

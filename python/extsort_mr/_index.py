@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from . import _native, _options, _typed
+from . import _grep, _native, _options, _typed
 from ._changing import changing
 from ._errors import warn
 from ._filters import Filter, query_text
@@ -36,6 +36,7 @@ class Index:
 
         `fields` names text fields, which can be weighted and searched apart. `keywords`, `numbers` and `dates`
         name fields to filter, sort and count by. `store` keeps the text and `store_records` each whole record.
+        `substrings` keeps the text and indexes it for `grep`, and `postings="none"` leaves the words out.
         `analyzer` is `"words"` unless it is set to `"english"`, another language, `"cjk"` or `"whitespace"`.
         `stop_words` replaces its stop words by a list, by those in a file, or by `"none"`.
         Items without an id are numbered from `"0"`.
@@ -138,6 +139,27 @@ class Index:
         """The `k` commonest words that start as the last word of `prefix` does, as they were written."""
         search, _ = request(self._current(), 0)
         return [Suggestion(*it) for it in search.suggest(query_text(prefix), whole_number("k", k), field)]
+
+    def grep(self, pattern: str | Iterable[str], **options: Unpack[_grep.Showing]) -> Iterator[_grep.GrepMatch]:
+        """Each match in the stored text of a regular expression, or of any of several, as ripgrep finds them.
+
+        The search runs on other threads, a little ahead of the iterator, and sees the index as it is now.
+        `fixed` takes the pattern as a plain string. The other keywords are the flags of `extsort-mr grep`.
+        """
+        _options.check("grep", options, _grep.Showing)
+        search = self._prepare_grep(pattern, options)
+        search.check()
+        return _grep.matches(search)
+
+    def count_matches(self, pattern: str | Iterable[str], **options: Unpack[_grep.Matching]) -> int:
+        """The number of matches that `grep` would give."""
+        _options.check("count_matches", options, _grep.Matching)
+        return self._prepare_grep(pattern, options).count(False)[0]
+
+    def count_each(self, patterns: Iterable[str], **options: Unpack[_grep.Matching]) -> list[int]:
+        """What `count_matches` gives for each pattern. Thousands of plain strings take one pass over the text."""
+        _options.check("count_each", options, _grep.Matching)
+        return self._prepare_grep(patterns, options).count(True)
 
     def analyze(self, text: str) -> list[str]:
         """The terms that this index makes of a text."""
@@ -255,6 +277,10 @@ class Index:
         snapshot = self._snapshot
         state = "closed" if snapshot is None else f"{snapshot.documents:,} document{'s' * (snapshot.documents != 1)}"
         return f"<Index {str(self._path)!r}: {state}>"
+
+    def _prepare_grep(self, pattern: str | Iterable[str], options: Mapping[str, Any]) -> _native.Grep:
+        self._current()
+        return _grep.prepare(self._path, pattern, options)
 
     def _current(self) -> _native.Snapshot:
         snapshot = self._snapshot

@@ -5,6 +5,7 @@ from typing import Any, Self, TypeAlias, final
 __all__ = [
     "VERSION",
     "Answer",
+    "Grep",
     "Search",
     "Snapshot",
     "Sorter",
@@ -83,6 +84,19 @@ class Search:
     def like(self, id: bytes, layout: _Page) -> _Found | None: ...
     def pages(self, texts: Sequence[str], layout: _Page, threads: int) -> list[_Found]: ...
     def suggest(self, prefix: str, k: int, field: str | None) -> list[tuple[str, int]]: ...
+
+@final
+class Grep:
+    def __new__(
+        cls,
+        path: str | PathLike[str],
+        patterns: Sequence[str],
+        filters: Sequence[str | tuple[str, list[str]]],
+        flags: dict[str, Any],
+    ) -> Self: ...
+    def check(self) -> None: ...
+    def count(self, apart: bool) -> list[int]: ...
+    def next_matches(self) -> list[tuple[str, int, str, str, int, int, str | None, str | None, bool]] | None: ...
 
 @final
 class Answer:

@@ -64,9 +64,10 @@ class Build(Analysis, total=False):
     keywords: Names | None
     numbers: Names | None
     dates: Names | None
-    postings: Literal["docs", "freqs", "positions"]
+    postings: Literal["none", "docs", "freqs", "positions"]
     store: bool
     store_records: bool
+    substrings: bool
     stop_words: StrPath | Iterable[str] | None
 
 

@@ -10,9 +10,18 @@ use pyo3::types::PyList;
 
 /// A query in the query language, or a field and the values that it may have.
 #[derive(FromPyObject)]
-enum Condition {
+pub enum Condition {
     Syntax(String),
     Values(String, Vec<String>),
+}
+
+impl Condition {
+    pub fn query(&self, index: &Index) -> Result<Query> {
+        match self {
+            Condition::Syntax(text) => Query::parse_filter(text, index),
+            Condition::Values(field, values) => Query::values(field, values, index),
+        }
+    }
 }
 
 /// A snapshot's latest filter, with the conditions that it was made of. A program tends to give
@@ -38,11 +47,7 @@ impl LatestFilter {
             return Ok(Some(filter.clone()));
         }
         let parsed: Vec<Condition> = conditions.extract()?;
-        let queries = parsed.iter().map(|condition| match condition {
-            Condition::Syntax(text) => Query::parse_filter(text, index),
-            Condition::Values(field, values) => Query::values(field, values, index),
-        });
-        let queries = queries.collect::<Result<Vec<_>>>();
+        let queries = parsed.iter().map(|it| it.query(index)).collect::<Result<Vec<_>>>();
         let queries = queries.map_err(|error| crate::error::exception(py, &error, 1))?;
         let filter =
             queries.into_iter().fold(Searcher::new(index), Searcher::filter).shared_filter();

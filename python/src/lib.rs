@@ -9,6 +9,7 @@ mod change;
 mod decimal;
 mod error;
 mod filter;
+mod grep;
 mod instance;
 mod json;
 mod key;
@@ -33,6 +34,8 @@ mod _native {
     use crate::answer::Answer;
     #[pymodule_export]
     use crate::change::change;
+    #[pymodule_export]
+    use crate::grep::Grep;
     #[pymodule_export]
     use crate::json::json_lines;
     #[pymodule_export]

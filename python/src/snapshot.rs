@@ -131,6 +131,7 @@ impl Snapshot {
         dict.set_item("postings", schema.detail.name())?;
         dict.set_item("store", schema.stored)?;
         dict.set_item("store_records", schema.records)?;
+        dict.set_item("substrings", schema.substrings)?;
         dict.set_item("fields", names(FieldKind::Text))?;
         dict.set_item("keywords", names(FieldKind::Keyword))?;
         dict.set_item("numbers", names(FieldKind::Number))?;

@@ -108,6 +108,8 @@ impl Input for Corpus {
         let mut settings = self.options.settings();
         // A pipe needs --format for want of a name, which says nothing about the files added later.
         settings.flags.retain(|(flag, _)| self.has_files || flag != "--format");
+        settings.alters_lines =
+            self.formats.contains_key(&Format::Lines) && !self.options.wanted.returns;
         let empty_directory = self.empty_directory.clone();
         io::ReadSettings { is_one_file: self.is_one_file, empty_directory, ..settings }
     }
@@ -130,6 +132,10 @@ impl Input for Corpus {
                 // The same file has another id when it is reached from another directory.
                 let name = entry.name().escape_ascii();
                 fingerprint.add(format_args!("the name of {}", entry.shown()), name);
+            }
+            if entry.layout.resume > 0 {
+                fingerprint
+                    .add(format_args!("the new lines of {}", entry.shown()), entry.layout.resume);
             }
             Ok(())
         })

@@ -47,6 +47,7 @@ mod writer;
 
 pub use self::edit::{Editor, Kept};
 pub use self::input::Origin;
+pub(crate) use self::open::Chooser;
 pub use self::open::Corpus;
 pub use self::options::Options;
 pub(crate) use self::parse::Skip;

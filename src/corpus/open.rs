@@ -10,7 +10,7 @@ use crate::disk::is_pending_dir;
 use crate::io::field_rules::FieldRules;
 use crate::io::format::Format;
 use crate::io::walk::{Filter, Hidden, walk};
-use crate::io::{Access, Decompress, Entry, Field, Files, InputFile, Probe, Rules, Unit};
+use crate::io::{Access, Decompress, Entry, Field, Files, Framing, InputFile, Probe, Rules, Unit};
 use crate::mapreduce::{Engine, is_checkpoint_file};
 use crate::memory::Share;
 use crate::{Error, Result};
@@ -32,11 +32,36 @@ pub struct Corpus {
     pub(super) empty_directory: Option<PathBuf>,
 }
 
+/// Says what is to be read of each file, as the files are listed.
+pub(crate) trait Chooser {
+    /// Whether to open the file at all.
+    fn opens(&mut self, file: &InputFile<'_>) -> Result<bool>;
+
+    /// The start of the first line to read, in an opened file that [may grow](may_grow).
+    fn resumes_at(&mut self, _file: &InputFile<'_>) -> Result<u64> {
+        Ok(0)
+    }
+}
+
+impl<F: FnMut(&InputFile<'_>) -> Result<bool>> Chooser for F {
+    fn opens(&mut self, file: &InputFile<'_>) -> Result<bool> {
+        self(file)
+    }
+}
+
+/// Whether lines can be appended to a file without changing the records that it has. That holds for
+/// plain lines and JSON lines, but more rows could change how a table's header or types are read.
+pub(super) fn may_grow(entry: &Entry) -> bool {
+    matches!(Format::of_entry(entry), Format::Lines | Format::Json)
+        && entry.framing() == Some(Framing::LINES)
+        && entry.plain_size().is_some()
+}
+
 /// A corpus that is being listed.
 struct Lister<'a> {
     corpus: Corpus,
     engine: &'a Engine,
-    choose: &'a mut dyn FnMut(&InputFile<'_>) -> Result<bool>,
+    chooser: &'a mut dyn Chooser,
     hidden: Hidden,
     sample: Sample,
     /// How many files have passed the globs.
@@ -45,15 +70,19 @@ struct Lister<'a> {
 
 impl Corpus {
     /// Lists the files. Also returns the required fields that their first records did not show.
-    pub(super) fn list(
+    pub(crate) fn list(
         engine: &Engine,
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: &Options,
-        mut choose: impl FnMut(&InputFile<'_>) -> Result<bool>,
+        chooser: &mut dyn Chooser,
     ) -> Result<(Self, Vec<Field>)> {
         let (skip_oversized, long_lines) =
             (options.skip_errors, options.long_text && options.filters.is_empty());
-        let files = Files::new(engine, Rules { skip_oversized, long_lines, ..Rules::default() })?;
+        let line_numbers = options.line_numbers;
+        let files = Files::new(
+            engine,
+            Rules { skip_oversized, long_lines, line_numbers, ..Rules::default() },
+        )?;
         let mut corpus = Self {
             options: options.clone(),
             rules: options.rules(),
@@ -68,7 +97,7 @@ impl Corpus {
         let is_as_stored = |field: &str| corpus.rules.given_type(field.as_bytes()).is_none();
         corpus.options.wanted.bounds.extend(bounds.filter(|bound| is_as_stored(&bound.field)));
         let (hidden, sample) = (Hidden::default(), Sample::new(options));
-        let mut lister = Lister { corpus, engine, choose: &mut choose, hidden, sample, listed: 0 };
+        let mut lister = Lister { corpus, engine, chooser, hidden, sample, listed: 0 };
         let (mut paths, mut is_first, mut has_directory) =
             (paths.into_iter().peekable(), true, false);
         while let Some(path) = paths.next() {
@@ -174,7 +203,7 @@ impl Lister<'_> {
             options.wanted.folders.note(listed.name());
         }
         let is_lines_by_default = format == Format::Lines && options.format.is_none();
-        if !(self.choose)(&InputFile { is_lines_by_default, ..listed.as_input_file() })? {
+        if !self.chooser.opens(&InputFile { is_lines_by_default, ..listed.as_input_file() })? {
             return Ok(());
         }
         let mut probe = Probe::open(self.engine, &listed.path, Decompress::ByBytes)?;
@@ -184,6 +213,9 @@ impl Lister<'_> {
             let (files, numbered) = formats.entry(format).or_default();
             *files += 1;
             *numbered += u64::from(probe.entry.layout.numbered);
+        }
+        if may_grow(&probe.entry) {
+            probe.entry.layout.resume = self.chooser.resumes_at(&probe.entry.as_input_file())?;
         }
         files.push(probe)
     }

@@ -28,6 +28,7 @@ pub struct Options {
     pub(super) encoding: Option<&'static Encoding>,
     pub(super) skip_errors: bool,
     pub(super) long_text: bool,
+    pub(super) line_numbers: bool,
     pub(crate) first_number: Option<u64>,
     pub(super) repeats_text: bool,
     pub(super) left_out: Vec<PathBuf>,
@@ -216,6 +217,14 @@ impl Options {
         self
     }
 
+    /// Has each record of [`Format::Lines`] know its line's number. If they are to be `exact`, blank
+    /// lines are records too, and carriage returns stay.
+    pub(crate) fn numbered_lines(mut self, exact: bool) -> Self {
+        (self.line_numbers, self.wanted.returns) = (true, exact);
+        self.wanted.blanks |= exact;
+        self
+    }
+
     /// Gives a line or a text file that is too large for the cap in pieces, cut between words.
     /// Only the mappers of `count` and `cooccur` know how to take those.
     #[doc(hidden)]
@@ -268,6 +277,7 @@ impl Options {
             flags: self.flags(),
             empty_directory: None,
             is_one_file: false,
+            alters_lines: false,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::deliver::Delivery;
 use super::long_text;
-use super::open::Corpus;
+use super::open::{Corpus, may_grow};
 use crate::Result;
 use crate::io::format::{Format, Parsed, Parser, Reading};
 use crate::io::{
@@ -53,6 +53,9 @@ pub(super) fn records(
         && entry.encoding.is_empty()
     {
         return unparsed_lines(chunk, origin, sink);
+    }
+    if may_grow(entry) {
+        sink.raw_lines(entry.as_input_file(), origin.place.offset, chunk)?;
     }
     let mut out = Delivery::new(corpus, entry, &*parser, sink);
     if let Some(doubt) = parser.doubt().filter(|_| origin.is_first) {

@@ -21,7 +21,8 @@ impl Corpus {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: &Options,
     ) -> Result<Self> {
-        let (mut corpus, unseen) = Self::list(engine, paths, options, |_| Ok(true))?;
+        let (mut corpus, unseen) =
+            Self::list(engine, paths, options, &mut |_: &InputFile<'_>| Ok(true))?;
         // The few records that are added to an index may well lack a field.
         if !unseen.is_empty() && !options.is_addition {
             let filters = std::mem::take(&mut corpus.options.filters);
@@ -38,9 +39,9 @@ impl Corpus {
         engine: &Engine,
         paths: impl IntoIterator<Item: AsRef<Path>>,
         options: &Options,
-        choose: impl FnMut(&InputFile<'_>) -> Result<bool>,
+        mut choose: impl FnMut(&InputFile<'_>) -> Result<bool>,
     ) -> Result<Self> {
-        Self::list(engine, paths, options, choose).map(|(corpus, _)| corpus)
+        Self::list(engine, paths, options, &mut choose).map(|(corpus, _)| corpus)
     }
 }
 

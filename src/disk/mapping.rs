@@ -1,7 +1,7 @@
 //! Mapped files, and a limit on how much of them is in the process's RSS.
 //!
 //! The pages of a mapped file that have been read count as RSS. A search lets them pile up, since the
-//! kernel can take them back. A change to an index keeps them within the cap: its readers
+//! kernel can take them back. A change to an index and `grep` keep them within the cap: readers
 //! [`touch`](Mapping::touch) what they are about to read, and a [`ResidentSet`] drops the oldest window
 //! for each new one. The file stays mapped, so a slice of a dropped window is still right to read.
 
@@ -88,6 +88,11 @@ impl Mapping {
             // come back when they are read again.
             let _ = unsafe { self.map.unchecked_advise_range(advice, offset, bytes.len()) };
         }
+    }
+
+    /// The open file, if the mapping is within a set and one of its first few.
+    pub fn file(&self) -> Option<&File> {
+        self.limit.as_ref()?.file.as_ref()
     }
 
     /// The size of a window, if the mapping is within a set.

@@ -3,13 +3,15 @@
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
+use super::grep::{self, substring_index};
 use crate::Result;
+use crate::corpus::Format;
 use crate::index::model::{Model, Random, merged, open, seal};
 use crate::index::{Detail, Export, Index};
 use crate::search::{Query, Searcher};
 
 /// Tiny ones and ones with lists of several blocks, at each level of detail, and frozen ones: with
-/// fields, segments and deletions, and of format 1.
+/// fields, segments and deletions, and of format 1. The last have substrings.
 static INDEXES: LazyLock<Vec<(Vec<u8>, Index)>> = LazyLock::new(|| {
     let models = [(4, 4, 8), (300, 40, 8)].map(|(documents, words, longest)| {
         Model::random(&mut Random(1), documents, words, longest)
@@ -20,7 +22,8 @@ static INDEXES: LazyLock<Vec<(Vec<u8>, Index)>> = LazyLock::new(|| {
         include_bytes!("../../fixtures/v2/changed.idx"),
         include_bytes!("../../fixtures/v1/words.idx"),
     ];
-    let files = models.iter().flat_map(files).chain(frozen.map(Vec::from));
+    let substrings = [Format::Text, Format::Lines].map(|format| substring_index(format, 100));
+    let files = models.iter().flat_map(files).chain(frozen.map(Vec::from)).chain(substrings);
     files.map(|file| (file.clone(), open(&file).unwrap())).collect()
 });
 
@@ -71,7 +74,8 @@ fn ask(index: &Index) -> Vec<Result<()>> {
         "+heron +tags:[g TO x] title:wren",
         "+*:* -id:>=103",
     ];
-    searches.map(search).into_iter().chain(exports).chain([get()]).collect()
+    let greps = grep::searches(index).map(|lines| lines.map(drop));
+    searches.map(search).into_iter().chain(exports).chain([get()]).chain(greps).collect()
 }
 
 #[test]

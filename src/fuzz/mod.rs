@@ -2,11 +2,13 @@
 //!
 //! Each takes any bytes, and panics if a parser does or if its answer breaks a rule.
 
+mod grep;
 mod index;
 mod parquet;
 mod runs;
 mod search;
 
+pub use grep::grep;
 pub use index::index;
 pub use parquet::parquet;
 #[cfg(test)]
@@ -29,6 +31,7 @@ mod tests {
     fn the_seeds_pass() {
         let targets = [
             ("index", index as fn(&[u8])),
+            ("grep", grep),
             ("runs", runs),
             ("queries", queries),
             ("keys", keys),

@@ -41,7 +41,7 @@ pub(crate) use replace::check_replaceable;
 pub(crate) use schema::MAX_FIELDS;
 pub use schema::{Detail, Field, FieldKind, Schema};
 pub use segment::Document;
-pub(crate) use source::SourceFile;
+pub(crate) use source::{Extent, SourceFile};
 pub(crate) use terms::MergedTerms;
 pub use terms::{Postings, Term, Terms};
 pub use text::Text;

@@ -112,7 +112,7 @@ impl Model {
         cuts: &mut Random,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let mut packer = TextPacker::new();
+        let mut packer = TextPacker::new(&Schema::nameless(Analyzer::Words.into(), detail, true))?;
         for text in &self.texts {
             packer.push(text.as_bytes(), |block| Ok(writer.text_block(block, out)?))?;
         }
@@ -120,7 +120,7 @@ impl Model {
         for ((id, text), doc) in self.ids.iter().zip(&self.texts).zip(0..) {
             writer.document(
                 id.as_bytes(),
-                [self.length(doc, detail).into(), text.len() as u64],
+                [self.length(doc, detail).into(), text.len() as u64, 0],
                 out,
             )?;
             if cuts.below(5000) == 0 {

@@ -12,6 +12,7 @@ use super::info::Info;
 use super::number::number_after;
 use super::schema::{Detail, Schema};
 use super::segment::{Document, Segment, lacks_detail};
+use crate::disk::ResidentSet;
 use crate::{Budget, Error, Reservation, Result};
 
 /// Linux allows a process 65,530 memory areas. The files of an index beyond this many are copied.
@@ -43,6 +44,12 @@ impl Index {
     /// Like [`open`](Self::open), with about 2 KiB for each file and segment reserved from `budget`.
     pub fn open_within(path: impl AsRef<Path>, budget: &Budget) -> Result<Index> {
         Index::open_all(&[path], budget, Loading::Mapped)
+    }
+
+    /// Like [`open_within`](Self::open_within), and the pages that have been read are within the
+    /// budget too. They take a quarter of what is free there, so reads are slower.
+    pub fn open_bounded(path: impl AsRef<Path>, budget: &Budget) -> Result<Index> {
+        Index::open_all(&[path], budget, Loading::Within(&ResidentSet::new(budget)?))
     }
 
     /// Opens several indexes as one.
@@ -122,7 +129,7 @@ impl Index {
         self.segments.iter().try_for_each(|segment| {
             let local =
                 |doc: u64| (doc.clamp(segment.base(), segment.end()) - segment.base()) as u32;
-            segment.for_each_live(local(docs.start)..local(docs.end), |document| {
+            segment.for_each_live(local(docs.start)..local(docs.end), |_, document| {
                 each(&document.id);
                 Ok(())
             })
@@ -192,6 +199,12 @@ impl Index {
                 Err(Error::invalid(format_args!("there is no document {doc} among {count}")))
             }
         }
+    }
+
+    /// The number of the line of a file that a document is, if it is one and its text is stored.
+    pub(crate) fn line_number(&self, doc: u64) -> Result<Option<u64>> {
+        let (segment, doc) = self.locate(doc)?;
+        segment.line_numbers().get(doc)
     }
 
     /// Refuses `what` unless the postings have this much detail.

@@ -18,6 +18,8 @@ pub(crate) const MAX_FIELDS: usize = 128;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Detail {
+    /// No word is indexed. That leaves the stored text, and the keywords and numbers.
+    None,
     /// Which documents hold a term. A search takes each frequency as 1.
     Docs,
     /// How often each holds it.
@@ -28,11 +30,23 @@ pub enum Detail {
 }
 
 impl Detail {
+    /// The levels that have postings.
     pub(crate) const ALL: [Detail; 3] = [Detail::Docs, Detail::Freqs, Detail::Positions];
+    const BY_CODE: [Detail; 4] = [Detail::Docs, Detail::Freqs, Detail::Positions, Detail::None];
 
-    /// `docs`, `freqs` or `positions`.
+    /// Its byte in a manifest.
+    pub(crate) fn code(self) -> u8 {
+        Self::BY_CODE.iter().take_while(|&&other| other != self).count() as u8
+    }
+
+    pub(crate) fn of_code(code: u8) -> Option<Detail> {
+        Self::BY_CODE.get(usize::from(code)).copied()
+    }
+
+    /// `none`, `docs`, `freqs` or `positions`.
     pub fn name(self) -> &'static str {
         match self {
+            Detail::None => "none",
             Detail::Docs => "docs",
             Detail::Freqs => "freqs",
             Detail::Positions => "positions",
@@ -50,8 +64,8 @@ impl FromStr for Detail {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Detail> {
-        let found = Detail::ALL.into_iter().find(|detail| detail.name() == name);
-        found.ok_or_else(|| Error::invalid("expected docs, freqs or positions"))
+        let found = Detail::BY_CODE.into_iter().find(|detail| detail.name() == name);
+        found.ok_or_else(|| Error::invalid("expected none, docs, freqs or positions"))
     }
 }
 
@@ -135,6 +149,10 @@ pub struct Schema {
     pub stored: bool,
     /// Whether each whole record is kept, as JSON.
     pub records: bool,
+    /// Whether the stored text is indexed for [`grep`](crate::grep).
+    pub substrings: bool,
+    /// Smaller blocks of text than usual, so that tests meet their edges. It is not stored.
+    pub(crate) block_bytes: Option<u16>,
     /// The text fields, then the keywords, the numbers and the dates. A field's number is its place here.
     pub fields: Vec<Field>,
     /// The corpus's `--id-field`, which `add` uses again.
@@ -155,6 +173,8 @@ impl Schema {
             detail,
             stored,
             records: false,
+            substrings: false,
+            block_bytes: None,
             fields: vec![Field { name: String::new(), kind: FieldKind::Text }],
             id_field: None,
             joined_fields: Vec::new(),
@@ -194,7 +214,7 @@ impl Schema {
 
     /// Whether that field is filled. Without a stemmer, the terms are the words.
     pub(crate) fn has_written_words(&self) -> bool {
-        self.analysis.analyzer.stems() && self.analysis.revision >= 3
+        self.analysis.analyzer.stems() && self.analysis.revision >= 3 && self.detail > Detail::None
     }
 
     /// How much a posting of this field records.
@@ -205,6 +225,18 @@ impl Schema {
     /// How many byte strings are stored for each document: its text fields, and then its record.
     pub(crate) fn stored_parts(&self) -> usize {
         if self.stored { self.text_fields().len() + usize::from(self.records) } else { 0 }
+    }
+
+    /// The bytes after each stored part. With substrings that is a line feed, so that no line runs
+    /// on into the next part.
+    pub(crate) fn part_separator(&self) -> &'static [u8] {
+        if self.substrings { b"\n" } else { b"" }
+    }
+
+    /// Whether a text is left out where a reader can take it from the stored record. Substrings are
+    /// found in the stored bytes, so they need the text without JSON's escapes.
+    pub(crate) fn takes_text_from_records(&self) -> bool {
+        self.records && !self.substrings
     }
 
     /// The names of a record's fields that a text field is made of. None stands for the usual ones.
@@ -232,6 +264,7 @@ impl Schema {
             ("--fold-accents", self.analysis.fold_accents.to_string()),
             ("--stop-words", self.analysis.stop_words.map_or("unset".into(), |it| it.to_string())),
             ("--postings", self.detail.to_string()),
+            ("--substrings", self.substrings.to_string()),
             ("--store-records", self.records.to_string()),
             ("--store", self.stored.to_string()),
         ];

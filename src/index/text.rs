@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::format::layout::Section;
 use super::format::{NO_TEXT, SEE_TEXT_FIELD};
 use super::reader::Index;
-use super::segment::StoredBytes;
+use super::segment::{Documents, Segment, StoredBytes};
 use crate::corpus::append_json_text;
 use crate::value::note;
 use crate::{Error, Result};
@@ -17,6 +17,8 @@ use crate::{Error, Result};
 /// It holds 32 KiB at any length, unless the text must be taken from a stored record: then it
 /// holds the text, of a record of up to 1 MiB.
 pub struct Text<'a> {
+    segment: &'a Segment,
+    documents: Documents<'a>,
     stored: StoredBytes<'a>,
     /// What is left to read. None is empty.
     parts: VecDeque<Part>,
@@ -28,11 +30,15 @@ enum Part {
 }
 
 impl Part {
-    fn is_empty(&self) -> bool {
+    fn len(&self) -> u64 {
         match self {
-            Part::Stored(range) => range.is_empty(),
-            Part::Held(bytes) => bytes.position() >= bytes.get_ref().len() as u64,
+            Part::Stored(range) => range.end.saturating_sub(range.start),
+            Part::Held(bytes) => (bytes.get_ref().len() as u64).saturating_sub(bytes.position()),
         }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 }
 
@@ -69,8 +75,10 @@ impl Index {
             return Err(Error::invalid(why).hint("build it with --store-records"));
         }
         let (segment, doc) = self.locate(doc)?;
-        let record = segment.documents().get(doc)?.part(self.schema().text_fields().end);
-        Ok(Text { stored: segment.stored(), parts: [Part::Stored(record)].into() })
+        let mut text = Text::new(segment);
+        let record = text.documents.get(doc)?.part(self.schema().text_fields().end);
+        text.parts.push_back(Part::Stored(record));
+        Ok(text)
     }
 
     /// An error that says how to build the index, unless it stores text.
@@ -80,15 +88,38 @@ impl Index {
             return Ok(());
         }
         let why = format!("{} holds no text", self.path().display());
-        Err(Error::invalid(why).hint("build it with --store"))
+        Err(Error::invalid(why).hint("build it with --store or --substrings"))
     }
 
     fn texts(&self, doc: u64, fields: Range<usize>) -> Result<Text<'_>> {
         self.require_text()?;
-        let (schema, (segment, doc)) = (self.schema(), self.locate(doc)?);
-        let (mut documents, mut parts) = (segment.documents(), VecDeque::new());
-        let (document, mut stored, mut record) =
-            (documents.get(doc)?, segment.stored(), Vec::new());
+        let (segment, doc) = self.locate(doc)?;
+        let mut text = Text::new(segment);
+        text.open(doc, fields).map(|()| text)
+    }
+}
+
+impl<'a> Text<'a> {
+    /// A reader with nothing to read, for a segment that stores text.
+    pub(crate) fn new(segment: &'a Segment) -> Self {
+        Text {
+            segment,
+            documents: segment.documents(),
+            stored: segment.stored(),
+            parts: VecDeque::new(),
+        }
+    }
+
+    /// The bytes that are left to read.
+    pub(crate) fn len(&self) -> u64 {
+        self.parts.iter().map(Part::len).sum()
+    }
+
+    /// Turns to some text fields of a document of the segment. The last block stays decoded.
+    pub(crate) fn open(&mut self, doc: u32, fields: Range<usize>) -> Result<()> {
+        let Self { segment, documents, stored, parts } = self;
+        let (schema, document, mut record) = (segment.schema(), documents.get(doc)?, Vec::new());
+        parts.clear();
         let mut from_record = |names: &[String], stored: &mut StoredBytes| {
             if record.is_empty() {
                 let range = document.part(schema.text_fields().end);
@@ -101,10 +132,10 @@ impl Index {
         };
         for field in fields {
             let range = document.part(field);
-            let part = match (schema.records, range.end - range.start) {
-                (true, 0) => from_record(schema.sources_of(field), &mut stored)?,
+            let part = match (schema.takes_text_from_records(), range.end - range.start) {
+                (true, 0) => from_record(schema.sources_of(field), stored)?,
                 (true, 1) => match stored.front(range.clone())? {
-                    SEE_TEXT_FIELD => from_record(&["text".into()], &mut stored)?,
+                    SEE_TEXT_FIELD => from_record(&["text".into()], stored)?,
                     NO_TEXT => continue,
                     _ => Part::Stored(range),
                 },
@@ -115,7 +146,7 @@ impl Index {
                 parts.push_back(part);
             }
         }
-        Ok(Text { stored, parts })
+        Ok(())
     }
 }
 

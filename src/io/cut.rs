@@ -23,11 +23,13 @@ pub(crate) struct Rules {
     pub skip_oversized: bool,
     /// Whether a line that is too large for the cap is left for the parser to read in pieces.
     pub long_lines: bool,
+    /// Whether plain lines know their numbers even where a file is cut by offset.
+    pub line_numbers: bool,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { step: CHUNK_BYTES, skip_oversized: false, long_lines: false }
+        Self { step: CHUNK_BYTES, skip_oversized: false, long_lines: false, line_numbers: false }
     }
 }
 
@@ -35,7 +37,7 @@ impl Default for Rules {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Place {
     pub offset: u64,
-    /// The line of the first byte, from 1. Cutting by offset does not know it.
+    /// The line of the first byte, from 1. Cutting by offset knows it only under [`Rules::line_numbers`].
     pub line: Option<u64>,
 }
 

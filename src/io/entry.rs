@@ -45,6 +45,8 @@ pub(crate) struct Layout {
     pub unit: Unit,
     /// The offset of the first record, after any header. For Parquet, the number of rows.
     pub body: u64,
+    /// Where reading starts in a file that has grown, if its earlier records are not wanted.
+    pub resume: u64,
     /// Whether records are numbered, for want of ids.
     pub numbered: bool,
     /// Whether a record is its text and nothing else. If such lines are decoded from another
@@ -91,6 +93,8 @@ pub struct InputFile<'a> {
     pub changed: i128,
     /// Whether it is read as lines only because nothing says otherwise.
     pub(crate) is_lines_by_default: bool,
+    /// Whether its records are known to have no ids of their own.
+    pub(crate) lacks_ids: bool,
 }
 
 impl Entry {
@@ -127,7 +131,8 @@ impl Entry {
     pub fn as_input_file(&self) -> InputFile<'_> {
         let Stamp { modified, changed, .. } = self.stamp().unwrap_or_default();
         let (path, name, size) = (&self.path, self.name(), self.size());
-        InputFile { path, name, size, modified, changed, is_lines_by_default: false }
+        let lacks_ids = self.layout.numbered || self.layout.is_plain_text;
+        InputFile { path, name, size, modified, changed, is_lines_by_default: false, lacks_ids }
     }
 
     fn stamp(&self) -> Option<Stamp> {
@@ -158,7 +163,7 @@ impl Entry {
     pub fn seekable_body(&self) -> Option<Range<u64>> {
         let can_resync = matches!(self.framing()?, Framing::Lines { .. } | Framing::Fixed { .. });
         let size = self.plain_size().filter(|_| can_resync)?;
-        Some(self.layout.body..size)
+        Some(self.layout.body.max(self.layout.resume)..size)
     }
 
     /// Refuses a file that is not what it was when it was listed. Called after a read, this shows
@@ -221,7 +226,8 @@ impl Entry {
     /// Adds the entry to `bytes`. The numbers have a fixed width: an entry's length has a say in
     /// where chunks end, and must not depend on the cap as `memory` does.
     pub fn pack(&self, bytes: &mut Vec<u8>) {
-        let Layout { unit, body, numbered, is_plain_text, format, detail, header } = &self.layout;
+        let Layout { unit, body, resume, numbered, is_plain_text, format, detail, header } =
+            &self.layout;
         let (access, size) = match self.access {
             Access::File(stamp) => (0, stamp.size),
             Access::Held(number) => (1, number as u64),
@@ -253,7 +259,8 @@ impl Entry {
             is_plain_text,
             *format,
         ]);
-        let words = [size, inode, self.name_start as u64, self.memory as u64, *body, width];
+        let words =
+            [size, inode, self.name_start as u64, self.memory as u64, *body, *resume, width];
         bytes.extend(bytemuck::bytes_of(&words));
         bytes.extend(bytemuck::bytes_of(&[modified, changed]));
         for field in [self.path.as_os_str().as_bytes(), self.encoding.as_bytes(), detail, header] {
@@ -273,7 +280,7 @@ impl Entry {
         }
         let [access, compression, unit, separator, terminator, numbered, is_plain_text, format] =
             plain::<[u8; 8]>(bytes)?;
-        let [size, inode, name_start, memory, body, width] = plain::<[u64; 6]>(bytes)?;
+        let [size, inode, name_start, memory, body, resume, width] = plain::<[u64; 7]>(bytes)?;
         let [modified, changed] = plain::<[i128; 2]>(bytes)?;
         let access = match access {
             0 => Access::File(Stamp { size, modified, changed, inode }),
@@ -304,7 +311,7 @@ impl Entry {
             compression: compression.checked_sub(1).map(Compression),
             memory: memory as usize,
             encoding,
-            layout: Layout { unit, body, numbered, is_plain_text, format, detail, header },
+            layout: Layout { unit, body, resume, numbered, is_plain_text, format, detail, header },
         })
     }
 }

@@ -58,6 +58,12 @@ pub trait Sink {
         Ok(())
     }
 
+    /// Sees the next lines, from `offset` on in a file that may grow, before they are parsed.
+    #[doc(hidden)]
+    fn raw_lines(&mut self, _file: InputFile<'_>, _offset: u64, _lines: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
     /// The counters and warnings of the task.
     fn tally(&mut self) -> &mut Tally;
 }
@@ -90,4 +96,6 @@ pub struct ReadSettings {
     pub(crate) empty_directory: Option<PathBuf>,
     /// Whether the corpus is one file, named directly.
     pub(crate) is_one_file: bool,
+    /// Whether files of plain lines lose their blank lines or carriage returns.
+    pub(crate) alters_lines: bool,
 }

@@ -1,4 +1,4 @@
-//! The numbers of records in a file that is cut by offset, for the ids that are made up from them.
+//! The numbers of records in a file that is cut by offset, for made-up ids and for the lines of a log.
 //!
 //! A chunk's first number is the count of the records before it. A worker that goes on from its last
 //! chunk knows that already. One that jumps ahead counts the lines from the nearest known place,
@@ -31,7 +31,7 @@ impl Numbering {
     pub fn first<R: Read + Send>(
         &self,
         name: &[u8],
-        framing: Framing,
+        counted: Counted,
         before: Range<u64>,
         chunk: &[u8],
         open: impl FnOnce(Range<u64>) -> Result<R>,
@@ -46,10 +46,9 @@ impl Numbering {
         if offset < before.end {
             turn = Some(lock(&self.counting));
             (offset, number) = nearest();
-            number +=
-                count(Reader::new(Box::new(open(offset..before.end)?), String::new(), framing, 0))?;
+            number += counted.read(open(offset..before.end)?)?;
         }
-        let next = number + records_in(framing, chunk);
+        let next = number + counted.within(chunk);
         let mut known = lock(&self.known);
         // A place that has been jumped to stays, for later jumps.
         if turn.is_some() {
@@ -65,13 +64,39 @@ impl Numbering {
     }
 }
 
-/// How many records of `chunk` are not blank.
-pub(super) fn records_in(framing: Framing, chunk: &[u8]) -> u64 {
-    framing.split(chunk).filter(|record| !framing.is_blank(without_bom(record))).count() as u64
+/// What is counted.
+#[derive(Clone, Copy)]
+pub(super) enum Counted {
+    /// The records that are not blank.
+    Records(Framing),
+    /// The ends of lines.
+    Lines(Framing),
 }
 
-/// The same for the lines of `reader`, which may be of any length.
-fn count(mut reader: Reader) -> Result<u64> {
+impl Counted {
+    /// How many there are in a chunk.
+    pub fn within(self, chunk: &[u8]) -> u64 {
+        match self {
+            Self::Records(framing) => {
+                framing.split(chunk).filter(|record| !framing.is_blank(without_bom(record))).count()
+                    as u64
+            }
+            Self::Lines(framing) => framing.count_lines(chunk),
+        }
+    }
+
+    /// How many there are in some lines, which may be of any length.
+    fn read(self, lines: impl Read + Send) -> Result<u64> {
+        let (Self::Records(framing) | Self::Lines(framing)) = self;
+        let mut reader = Reader::new(Box::new(lines), String::new(), framing, 0);
+        match self {
+            Self::Records(_) => count_records(reader),
+            Self::Lines(_) => reader.skip_to(u64::MAX).map(|()| reader.line - 1),
+        }
+    }
+}
+
+fn count_records(mut reader: Reader) -> Result<u64> {
     let (framing, mut records, mut is_counted) = (reader.framing(), 0, false);
     while let bytes @ [_, ..] = reader.peek(3)? {
         let end = memchr::memchr(framing.terminator()[0], bytes);

@@ -267,6 +267,14 @@ impl<'a> Record<'a> {
         self.whole?.place.map(|(_, entry, _)| entry.as_input_file())
     }
 
+    /// The number, from 1, of the line that the record is, if its format is `lines` and that is known.
+    pub(crate) fn line_number(&self) -> Option<u64> {
+        match self.whole.filter(|whole| whole.format == Format::Lines)?.place? {
+            (_, _, super::At::Offset(_, line)) => line,
+            _ => None,
+        }
+    }
+
     /// An error that says where the record is, and `why` it will not do.
     pub fn error(&self, why: impl Display) -> Error {
         match self.whole.and_then(|whole| whole.place) {

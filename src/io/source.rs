@@ -10,7 +10,7 @@ use super::cut::{self, Place, Stream};
 use super::entry::{Entry, Unit};
 use super::files::Files;
 use super::framing::{Framer, Framing};
-use super::numbering::records_in;
+use super::numbering::Counted;
 use super::oversized::{MEASURED, Survey};
 use super::reader::Reader;
 use crate::disk::{Spool, Stored};
@@ -74,8 +74,8 @@ impl Files {
     ) -> Result<Origin> {
         chunk.advance(range.end - range.start);
         let body = entry.seekable_body().unwrap_or_default();
-        let (is_first, start) = (range.start == body.start, body.start);
-        let (place, oversized) = entry.checked(|| {
+        let is_first = range.start == entry.layout.body;
+        let (mut place, oversized) = entry.checked(|| {
             let file = self.disk.open(&entry.path)?;
             let (stretch, len) = (range.clone(), body.end);
             let cut = if let Some(Framing::Lines { terminator }) = entry.framing() {
@@ -89,15 +89,19 @@ impl Files {
             }
             Ok(cut)
         })?;
-        let number = match entry.framing().filter(|_| entry.layout.numbered && !chunk.is_empty()) {
-            Some(framing) => {
-                let (name, before) =
-                    (entry.path.as_os_str().as_encoded_bytes(), start..place.offset);
-                self.numbering
-                    .first(name, framing, before, chunk, |range| self.range(&entry, range))?
-            }
-            None => 0,
+        let before = |counted| {
+            let (name, before) =
+                (entry.path.as_os_str().as_encoded_bytes(), entry.layout.body..place.offset);
+            self.numbering.first(name, counted, before, chunk, |range| self.range(&entry, range))
         };
+        let mut number = 0;
+        match entry.framing().filter(|_| !chunk.is_empty()) {
+            Some(framing) if entry.layout.numbered => number = before(Counted::Records(framing))?,
+            Some(framing) if entry.layout.is_plain_text && self.rules.line_numbers => {
+                place.line = Some(1 + before(Counted::Lines(framing))?);
+            }
+            _ => {}
+        }
         let origin = Origin { entry, place, number, is_first, oversized, spooled: None };
         match oversized {
             Some(place) if !self.rules.skip_oversized && !self.takes_long(&origin.entry) => {
@@ -186,7 +190,7 @@ impl Source<Origin> for Streamed<'_> {
         };
         let number = self.number + u64::from(oversized.is_some());
         if let Some(framing) = entry.framing().filter(|_| entry.layout.numbered) {
-            self.number = number + records_in(framing, chunk);
+            self.number = number + Counted::Records(framing).within(chunk);
         }
         let spooled = overflow.spool.map(Spool::finish).transpose()?;
         let (entry, is_first) = (entry.clone(), std::mem::take(&mut self.is_first));

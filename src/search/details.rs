@@ -10,6 +10,7 @@ use super::ordered;
 use super::query::Query;
 use super::searcher::Searcher;
 use crate::Result;
+use crate::index::format::line_runs::file_of_line;
 use crate::index::{Index, escape_id};
 
 /// Which parts of a [`FullHit`] to fill, where the index stores them. The default is none.
@@ -104,10 +105,17 @@ impl Searcher<'_> {
         docs.iter().map(|&doc| highlighter.snippet(doc)).collect()
     }
 
-    /// Streams each line of the hits' stored text that has a match, as `id:line:text`.
+    /// Streams each line of the hits' stored text that has a match, as `id:line:text`. A document
+    /// that is a line of a file is shown as `file:line:text`.
     pub fn write_lines(&self, query: &Query, hits: &[Hit], out: &mut impl Write) -> Result<()> {
         let mut highlighter = Highlighter::new(self.index, query)?;
-        hits.iter().try_for_each(|hit| highlighter.write_lines(hit.doc, &escape_id(&hit.id), out))
+        hits.iter().try_for_each(|hit| {
+            let (label, first_line) = match self.index.line_number(hit.doc)? {
+                Some(line) => (file_of_line(&hit.id), line),
+                None => (&hit.id[..], 1),
+            };
+            highlighter.write_lines(hit.doc, &escape_id(label), first_line, out)
+        })
     }
 
     /// Streams a line of JSON for each hit: its `id`, `score` and `snippet`, any stored `record`,

@@ -24,7 +24,7 @@ mod details;
 mod filter;
 mod highlight;
 mod max_score;
-mod ordered;
+pub(crate) mod ordered;
 mod page;
 mod pipeline;
 mod plan;
@@ -45,6 +45,7 @@ pub use collectors::{Batch, Collector, Count, Facet, FacetCount, Hit, Needs, Top
 pub use details::{Details, FullHit};
 pub use highlight::{Match, Snippet};
 pub use page::{Page, PageOptions};
+pub(crate) use query::field_of;
 pub use query::{Plain, Query};
 pub use run::RunOptions;
 pub use searcher::{Searcher, SharedFilter};

@@ -9,7 +9,7 @@ use crate::lock::lock;
 use crate::{Error, ErrorKind, Result};
 
 /// How many queries each worker may be ahead of the output, so that a slow one idles nobody.
-pub(super) const AHEAD: usize = 8;
+pub(crate) const AHEAD: usize = 8;
 
 /// The answers to all the queries, in their order.
 pub(super) fn map_all<Q: Sync, A: Send>(
@@ -34,7 +34,7 @@ pub(super) fn map_all<Q: Sync, A: Send>(
 /// Calls `take` on this thread with each query, its answer, and whether the next query may be slow
 /// to come. Under `may_wait`, it may be slow unless the iterator's `size_hint` promises one, and is
 /// asked for only when all before it have been taken.
-pub(super) fn map<Q: Send + Sync, A: Send>(
+pub(crate) fn map<Q: Send + Sync, A: Send>(
     queries: &mut dyn Iterator<Item = Result<Q>>,
     workers: usize,
     may_wait: bool,

@@ -145,7 +145,10 @@ impl<'a> Planner<'a> {
         let fields = match leaf.kind {
             Kind::All | Kind::Id(_) => return Ok(()),
             Kind::Values(_) => self.index.schema().value_fields(),
-            _ => self.index.schema().text_fields(),
+            _ => {
+                self.index.require(Detail::Docs, "a search for words")?;
+                self.index.schema().text_fields()
+            }
         };
         if leaf.fields.start < fields.start || leaf.fields.end > fields.end {
             return Err(Error::invalid("this query was made for an index with other fields"));

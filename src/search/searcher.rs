@@ -15,7 +15,7 @@ use super::scan::Scan;
 use super::scorer;
 use super::words::Suggestion;
 use crate::index::segment::Segment;
-use crate::index::{FieldKind, Index};
+use crate::index::{Detail, FieldKind, Index};
 use crate::syntax::MAX_BOOST;
 use crate::{Budget, Error, ErrorKind, Reservation, Result};
 
@@ -143,6 +143,7 @@ impl<'a> Searcher<'a> {
     /// The `k` commonest words that start as the last word of `text` does, in one text field or in
     /// any. It pays no heed to the filter.
     pub fn suggest(&self, text: &str, k: usize, field: Option<&str>) -> Result<Vec<Suggestion>> {
+        self.index.require(Detail::Docs, "suggesting words")?;
         let schema = self.index.schema();
         let field = field.map(|name| field_of(schema, name, &[FieldKind::Text])).transpose()?;
         let fields = field.map_or(schema.text_fields(), |field| field..field + 1);

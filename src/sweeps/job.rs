@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::trickle::Trickle;
 use crate::Result;
-use crate::corpus::{self, Corpus, RecordWriter};
+use crate::corpus::{self, Corpus, Format, RecordWriter};
+use crate::index::Detail;
 use crate::jobs::{convert, cooccur, count, dedup, index, shuffle, sort};
 use crate::mapreduce::Engine;
 
@@ -12,6 +13,8 @@ use crate::mapreduce::Engine;
 pub(super) enum JobUnderTest {
     Index,
     IndexParts,
+    /// An index of numbered lines, whose grams wait in scratch space.
+    Substrings,
     /// A stable sort, which shows any run out of its place.
     Sort,
     SortParts,
@@ -46,6 +49,12 @@ impl JobUnderTest {
         match self {
             Self::Index => index::run(engine, &corpus()?, &stored, output).map(|_| ())?,
             Self::IndexParts => index::run_parts(engine, &corpus()?, &stored, 2, output)?,
+            Self::Substrings => {
+                let options =
+                    index::Options { substrings: true, detail: Detail::None, ..Default::default() };
+                let reading = options.reading(corpus::Options::default().format(Format::Lines))?;
+                index::run(engine, &Corpus::open(engine, inputs, &reading)?, &options, output)?;
+            }
             Self::Streams => {
                 index::run(engine, &Trickle::new(inputs), &stored, output).map(|_| ())?
             }

@@ -26,7 +26,7 @@ macro_rules! for_each_job {
         $crate::sweeps::for_each_job!(
             $sweep: index Index, index_into_parts IndexParts, sort Sort, sort_into_parts SortParts,
             count Count, cooccur Cooccur, streams Streams, sort_by SortBy, shuffle Shuffle,
-            convert Convert, dedup Dedup
+            convert Convert, dedup Dedup, substrings Substrings
         );
     };
     ($sweep:ident: $($test:ident $job:ident),*) => {$(

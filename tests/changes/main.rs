@@ -4,6 +4,7 @@ mod commands;
 mod fields;
 mod files;
 mod frozen;
+mod grown;
 mod model;
 mod strict;
 #[path = "../terms/support.rs"]

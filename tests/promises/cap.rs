@@ -145,6 +145,15 @@ fn index_and_its_readers() {
 }
 
 #[test]
+fn substrings_and_grep() {
+    let dir = corpus();
+    assert_capped(&dir, "index --substrings --postings none --format lines in/corpus.tsv -o idx");
+    for search in ["000 -C 2", "-v absent", "[0-9]{4}$ -o", "0 --total"] {
+        assert_capped(&dir, &format!("grep idx {search} --output /dev/null"));
+    }
+}
+
+#[test]
 fn changes_to_an_index() {
     let dir = corpus();
     dir.run("index --store in/corpus.tsv -o idx");

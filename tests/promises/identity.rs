@@ -23,7 +23,7 @@ fn each_option_that_affects_the_result_is_named() {
     let corpus =
         "--analyzer english;--format lines;--on-error skip;--encoding latin1;--text-field 1";
     for (job, changes) in [
-        ("index", format!("{corpus};--postings docs;--store")),
+        ("index", format!("{corpus};--postings docs;--store;--substrings")),
         ("count", format!("{corpus};-n 2;--min-count 2;--by count;--top 5")),
         ("cooccur", "--window 2;--one-sided;--weight harmonic;--to stripes".into()),
         // These are refused at once, though only the vocabulary's stage may have begun.

@@ -34,13 +34,24 @@ impl<W: Write> EscapeControls<W> {
         self.on_terminal
     }
 
-    /// Writes `text`, which stands out on a terminal unless `NO_COLOR` is set.
+    /// Whether it writes to a terminal, and `NO_COLOR` is not set.
+    pub fn shows_colour(&self) -> bool {
+        self.on_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    }
+
+    /// Writes `text` in a `style`, which is a terminal's escape sequence.
+    pub fn write_styled(&mut self, style: &str, text: &[u8]) -> io::Result<()> {
+        self.out.write_all(style.as_bytes())?;
+        self.write_all(text)?;
+        self.out.write_all(b"\x1b[0m")
+    }
+
+    /// Writes `text`, which stands out if it [shows colour](Self::shows_colour).
     pub fn highlight(&mut self, text: &str) -> io::Result<()> {
-        let unwanted = || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let colour = self.on_terminal && !unwanted();
-        self.out.write_all(if colour { b"\x1b[1;31m" } else { b"" })?;
-        self.write_all(text.as_bytes())?;
-        self.out.write_all(if colour { b"\x1b[0m" } else { b"" })
+        match self.shows_colour() {
+            true => self.write_styled("\x1b[1;31m", text.as_bytes()),
+            false => self.write_all(text.as_bytes()),
+        }
     }
 
     /// The destination. All that was written has reached it, if it ended with a line feed.

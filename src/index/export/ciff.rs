@@ -111,7 +111,10 @@ fn each_posting(
 }
 
 fn each_document(index: &Index, mut each: impl FnMut(&Document) -> Result<()>) -> Result<()> {
-    index.segments().iter().try_for_each(|it| it.for_each_live(0..it.len(), &mut each))
+    index
+        .segments()
+        .iter()
+        .try_for_each(|it| it.for_each_live(0..it.len(), |_, document| each(document)))
 }
 
 fn int32(what: &str, value: u64) -> Result<u64> {

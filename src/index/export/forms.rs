@@ -65,6 +65,9 @@ impl Index {
             }
             self.require(Detail::Freqs, "this export")?;
         }
+        if self.schema().text_fields().contains(&field) {
+            self.require(Detail::Docs, "an export of words")?;
+        }
         let (selection, mut out) =
             (Selection { index: self, field, terms }, BufWriter::with_capacity(128 << 10, out));
         let mut lines = |columns| Lines::new(&selection, &mut out).write(columns);

@@ -12,7 +12,7 @@ pub(crate) const TERMS_PER_BLOCK: u64 = 32;
 pub(crate) const DOCUMENTS_PER_BLOCK: u32 = 16;
 /// The most text that one compressed block holds.
 pub(crate) const MAX_TEXT_BLOCK: usize = 32 << 10;
-/// The text that is put in one. Each hit that is shown costs a whole block's decoding.
+/// The text that is put in one, except in an index with substrings. Each hit that is shown costs a whole block's decoding.
 pub(crate) const TEXT_BLOCK: usize = 8 << 10;
 
 /// The most documents in a segment, as in Lucene and CIFF.

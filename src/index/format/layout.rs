@@ -34,6 +34,9 @@ sections! {
     Norms = 8 "norms",
     SortedIds = 9 "sorted_ids",
     TextIndex = 10 "text_index",
+    LineRuns = 13 "line_runs",
+    BlockStarts = 14 "block_starts",
+    Grams = 15 "grams",
     Columns = 11 "columns",
     Checksums = 12 "checksums",
 }

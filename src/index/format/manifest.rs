@@ -140,6 +140,7 @@ impl Manifest {
         settings
             .put("stop words", &stop_words.map(|it| Vec::from_iter(it.iter().map(String::from))));
         settings.put("reading", &self.schema.reading);
+        settings.put("substrings", &self.schema.substrings);
         settings
     }
 
@@ -147,6 +148,8 @@ impl Manifest {
         let stop_words: Option<Vec<String>> = settings.take("stop words")?;
         self.schema.analysis.stop_words = stop_words.map(StopWords::new);
         self.schema.reading = settings.take("reading")?;
+        self.schema.substrings =
+            settings.take("substrings").filter(|&it: &bool| self.schema.stored || !it)?;
         Some(())
     }
 }
@@ -158,7 +161,7 @@ fn write_schema(schema: &Schema, out: &mut Vec<u8>) {
     out.extend(<[u8; 3]>::from(schema.unicode_version));
     out.extend([
         fold_accents.into(),
-        schema.detail as u8,
+        schema.detail.code(),
         schema.stored.into(),
         schema.records.into(),
     ]);
@@ -213,7 +216,7 @@ impl FooterReader<'_> {
             return None;
         };
         let analysis = Analysis { revision, ..Analysis::new(analyzer, fold_accents == 1) };
-        let detail = *Detail::ALL.get(usize::from(detail))?;
+        let detail = Detail::of_code(detail)?;
         let count = self.bytes.varint().filter(|&count| count <= MAX_FIELDS as u64)?;
         let schema = Schema {
             unicode_version,

@@ -29,12 +29,15 @@ pub(super) fn write_stored(
     writer: &mut FragmentWriter,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let mut packer = TextPacker::new();
+    let mut packer = TextPacker::new(inputs[0].segment.schema())?;
     let mut emit = |block: &[u8]| Ok(writer.text_block(block, out)?);
     for (segment, docs) in split(inputs, docs) {
         let mut stored = segment.stored();
-        segment.for_each_live(docs, |document| {
-            stored.for_each(document.stored.clone(), |bytes| packer.push(bytes, &mut emit))
+        segment.for_each_live(docs, |_, document| {
+            document.parts().try_for_each(|part| {
+                stored.for_each(part, |bytes| packer.push(bytes, &mut emit))?;
+                packer.end_part(&mut emit)
+            })
         })?;
     }
     packer.flush(emit)
@@ -47,9 +50,12 @@ pub(super) fn write_documents(
     out: &mut dyn Write,
 ) -> Result<()> {
     split(inputs, docs).try_for_each(|(segment, docs)| {
-        segment.for_each_live(docs, |document| {
+        let mut line_numbers = segment.line_numbers();
+        segment.for_each_live(docs, |doc, document| {
             let lengths = document.lengths.iter().map(|&length| length.into());
-            Ok(writer.document(&document.id, lengths.chain(document.sizes.iter().copied()), out)?)
+            let line = (!document.sizes.is_empty()).then_some(line_numbers.get(doc)?.unwrap_or(0));
+            let numbers = lengths.chain(document.sizes.iter().copied()).chain(line);
+            Ok(writer.document(&document.id, numbers, out)?)
         })
     })
 }

@@ -8,8 +8,8 @@ use super::inputs::{Cut, Input};
 use super::lists::write_terms;
 use crate::Result;
 use crate::index::format::layout::Section;
-use crate::index::format::{MAX_DOCUMENTS, MAX_ID_BYTES, MAX_TEXT_BLOCK};
-use crate::index::segment::Segment;
+use crate::index::format::{MAX_DOCUMENTS, MAX_ID_BYTES};
+use crate::index::segment::{Segment, TextBlock};
 use crate::index::write::{FragmentWriter, TextPacker};
 
 /// Parts grow so that there are about this many at most.
@@ -113,8 +113,8 @@ impl<'a> Merge<'a> {
     /// What writing a part holds: the writers, the keys at its ends, and a cursor for each segment.
     pub fn memory(&self) -> usize {
         FragmentWriter::MEMORY
-            + TextPacker::MEMORY
-            + MAX_TEXT_BLOCK
+            + self.inputs.first().map_or(0, |it| TextPacker::memory(it.segment.schema()))
+            + TextBlock::MEMORY
             + 3 * MAX_ID_BYTES
             + (self.inputs.len() << 12)
     }

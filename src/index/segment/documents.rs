@@ -24,19 +24,27 @@ pub struct Document {
     /// Its place in the stream of stored bytes, and the size of each part there.
     pub(crate) stored: Range<u64>,
     pub(crate) sizes: Vec<u64>,
+    /// The bytes after each part.
+    pub(crate) separator: u64,
 }
 
 impl Document {
     /// The place of a text field's text, or after those of the record.
     pub(crate) fn part(&self, part: usize) -> Range<u64> {
-        let start = self.stored.start + self.sizes[..part].iter().sum::<u64>();
-        start..start + self.sizes[part]
+        self.parts().nth(part).expect("the schema has the part")
+    }
+
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Range<u64>> {
+        self.sizes.iter().scan(self.stored.start, |next, size| {
+            let start = std::mem::replace(next, *next + size + self.separator);
+            Some(start..start + size)
+        })
     }
 
     /// Turns into the next document of a block, or its `first`.
     #[inline(always)]
     fn decode(&mut self, block: &mut Bytes, first: bool) -> Option<()> {
-        let Document { id, length, lengths, stored, sizes } = self;
+        let Document { id, length, lengths, stored, sizes, separator } = self;
         if first {
             id.clear();
             stored.end = if sizes.is_empty() { 0 } else { block.varint()? };
@@ -50,7 +58,7 @@ impl Document {
         stored.start = stored.end;
         for size in sizes {
             *size = block.varint()?;
-            stored.end = stored.end.checked_add(*size)?;
+            stored.end = stored.end.checked_add(*size)?.checked_add(*separator)?;
         }
         Some(())
     }
@@ -70,7 +78,8 @@ impl Segment {
     pub fn documents(&self) -> Documents<'_> {
         let lengths = vec![0; self.schema.text_fields().len()];
         let sizes = vec![0; self.schema.stored_parts()];
-        let document = Document { lengths, sizes, ..Document::default() };
+        let separator = self.schema.part_separator().len() as u64;
+        let document = Document { lengths, sizes, separator, ..Document::default() };
         Documents { segment: self, current: None, document, block: Bytes(&[]) }
     }
 
@@ -78,11 +87,11 @@ impl Segment {
     pub fn for_each_live(
         &self,
         docs: Range<u32>,
-        mut each: impl FnMut(&Document) -> Result<()>,
+        mut each: impl FnMut(u32, &Document) -> Result<()>,
     ) -> Result<()> {
         let (mut documents, deletions) = (self.documents(), self.deletions()?);
         let mut live = docs.filter(|&doc| !deletions.is_some_and(|it| it.contains(doc)));
-        live.try_for_each(|doc| each(documents.get(doc)?))
+        live.try_for_each(|doc| each(doc, documents.get(doc)?))
     }
 
     /// The document whose id has this rank in byte order.

@@ -1,6 +1,7 @@
 //! A segment's bytes. Nothing is read from a page until its checksum has been verified.
 
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -69,6 +70,29 @@ impl Pages {
         Ok(self.touch(&self.file.map[self.offset + start..self.offset + end]))
     }
 
+    /// A stretch that will not be needed again soon. If the RSS is limited, it is read into `buffer`,
+    /// which is much cheaper than mapping its pages and dropping them again.
+    pub fn read_once<'a>(
+        &'a self,
+        section: Section,
+        range: Range<u64>,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8]> {
+        let Some(file) = self.file.map.file() else { return self.read(section, range) };
+        let Range { start, end } = self.place(section, range)?;
+        let from = start / PAGE * PAGE;
+        let length =
+            end.next_multiple_of(PAGE).min(self.starts[Section::Checksums as usize]) - from;
+        buffer.resize(buffer.len().max(length), 0);
+        file.read_exact_at(&mut buffer[..length], (self.offset + from) as u64)
+            .map_err(|error| Error::io("read", &*self.file.path, error))?;
+        let pages = (from / PAGE..).zip(buffer[..length].chunks(PAGE));
+        for (page, bytes) in pages.filter(|&(page, _)| !self.are_verified(page, page)) {
+            self.verify_bytes(page, bytes)?;
+        }
+        Ok(&buffer[start - from..end - from])
+    }
+
     /// A stretch of runs, and the unverified [`PADDING`] that they need. A sound file always has
     /// that much after its postings.
     #[inline(always)]
@@ -100,14 +124,20 @@ impl Pages {
         }
     }
 
-    /// Verifies a stretch of a section, and gives its place in the segment.
+    /// The place in the segment of a stretch of a section.
     #[inline(always)]
-    fn verified(&self, section: Section, range: Range<u64>) -> Result<Range<usize>> {
+    fn place(&self, section: Section, range: Range<u64>) -> Result<Range<usize>> {
         if range.start > range.end || range.end > self.size(section) {
             return Err(self.malformed(section));
         }
         let base = self.starts[section as usize];
-        let (start, end) = (base + range.start as usize, base + range.end as usize);
+        Ok(base + range.start as usize..base + range.end as usize)
+    }
+
+    /// The same, once the stretch has been verified.
+    #[inline(always)]
+    fn verified(&self, section: Section, range: Range<u64>) -> Result<Range<usize>> {
+        let Range { start, end } = self.place(section, range)?;
         if !self.are_verified(start / PAGE, end.saturating_sub(1) / PAGE) {
             self.verify_new(start / PAGE..end.div_ceil(PAGE))?;
         }
@@ -161,13 +191,14 @@ impl Pages {
 
     #[cold]
     fn verify(&self, page: usize) -> Result<()> {
-        let (pages, checksums) = self.raw().split_at(self.starts[Section::Checksums as usize]);
-        let start = page * PAGE;
-        let bytes = &pages[start..pages.len().min(start + PAGE)];
-        if crc32fast::hash(self.touch(bytes))
-            != LE::read_u32(self.touch(&checksums[page * 4..][..4]))
-        {
-            let start = self.offset + start;
+        let (pages, start) = (&self.raw()[..self.starts[Section::Checksums as usize]], page * PAGE);
+        self.verify_bytes(page, self.touch(&pages[start..pages.len().min(start + PAGE)]))
+    }
+
+    fn verify_bytes(&self, page: usize, bytes: &[u8]) -> Result<()> {
+        let checksum = &self.raw()[self.starts[Section::Checksums as usize] + page * 4..][..4];
+        if crc32fast::hash(bytes) != LE::read_u32(self.touch(checksum)) {
+            let start = self.offset + page * PAGE;
             return Err(self.damaged(format_args!("the page at byte {start} fails its checksum")));
         }
         self.verified[page / 64].fetch_or(1 << (page % 64), Relaxed);

@@ -7,7 +7,9 @@ use xxhash_rust::xxh3::Xxh3;
 use super::pages::{MappedFile, Pages};
 use crate::index::format::DOCUMENTS_PER_BLOCK;
 use crate::index::format::deletions::Deletions;
+use crate::index::format::grams::GRAM_SET_BYTES;
 use crate::index::format::layout::{ColumnShape, Section, Statistics, document_number_bytes};
+use crate::index::format::line_runs::RunStart;
 use crate::index::format::manifest::SegmentEntry;
 use crate::index::schema::{Detail, Schema};
 use crate::{Error, Result};
@@ -57,12 +59,18 @@ impl Segment {
             }
         }
         fields.reverse();
+        let text_blocks = pages.size(Section::TextIndex) / 16;
+        let gram_sets = if schema.substrings { text_blocks } else { 0 };
+        let runs = pages.size(Section::LineRuns) / RunStart::BYTES as u64;
         for (section, entries, width) in [
             (Section::DictionaryIndex, blocks, 16),
             (Section::DocumentsIndex, documents.div_ceil(DOCUMENTS_PER_BLOCK.into()), 8),
             (Section::Norms, documents, schema.text_fields().len() as u64),
             (Section::SortedIds, documents, document_number_bytes(meta.documents) as u64),
-            (Section::TextIndex, pages.size(Section::TextIndex) / 16, 16),
+            (Section::TextIndex, text_blocks, 16),
+            (Section::LineRuns, runs, RunStart::BYTES as u64),
+            (Section::BlockStarts, gram_sets, 8),
+            (Section::Grams, gram_sets, GRAM_SET_BYTES as u64),
             (Section::Columns, column_bytes, 1),
         ] {
             pages.expect_size(section, entries.saturating_mul(width))?;
@@ -154,6 +162,8 @@ impl Segment {
 
 /// The refusal of `what`, for which the index at `path` has too little detail.
 pub(crate) fn lacks_detail(path: &std::path::Path, detail: Detail, what: &str) -> Error {
-    let why = format!("{what} needs {detail}, which {} lacks", path.display());
+    let needed = if detail == Detail::Docs { "postings" } else { detail.name() };
+    let why = format!("{what} needs {needed}, which {} lacks", path.display());
+    let detail = if detail == Detail::Docs { Detail::default() } else { detail };
     Error::invalid(why).hint(format_args!("build it with --postings {detail}"))
 }

@@ -1,8 +1,9 @@
 //! The stream of stored text and records, a block at a time.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use byteorder::{ByteOrder, LE};
+use zstd::bulk::Decompressor;
 
 use super::pages::partition_point;
 use super::reader::Segment;
@@ -10,20 +11,52 @@ use crate::Result;
 use crate::index::format::MAX_TEXT_BLOCK;
 use crate::index::format::layout::Section;
 
+/// One decoded block of text, and the means to decode another.
+#[derive(Default)]
+pub(crate) struct TextBlock {
+    text: Vec<u8>,
+    packed: Vec<u8>,
+    /// Made for the first block that needs it.
+    zstd: Option<Decompressor<'static>>,
+}
+
+impl TextBlock {
+    /// The two buffers, and zstd's tables.
+    pub const MEMORY: usize = 3 * MAX_TEXT_BLOCK + (100 << 10);
+}
+
+impl Deref for TextBlock {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.text
+    }
+}
+
 /// Reads stretches of a segment's stored bytes, through one block of at most 32 KiB.
 pub(crate) struct StoredBytes<'a> {
     segment: &'a Segment,
-    block: Vec<u8>,
+    block: TextBlock,
     block_start: u64,
 }
 
 impl Segment {
     pub fn stored(&self) -> StoredBytes<'_> {
-        StoredBytes { segment: self, block: Vec::new(), block_start: 0 }
+        StoredBytes { segment: self, block: TextBlock::default(), block_start: 0 }
     }
 
-    pub(super) fn text_blocks(&self) -> u64 {
+    pub fn text_blocks(&self) -> u64 {
         self.pages.size(Section::TextIndex) / 16
+    }
+
+    /// Where a block starts in the stream, or where the last one ends.
+    pub fn text_place(&self, block: u64) -> Result<u64> {
+        Ok(self.text_ends(block)?.0)
+    }
+
+    /// The block that has the byte at this `place` of the stream.
+    pub fn block_at(&self, place: u64) -> Result<u64> {
+        partition_point(self.text_blocks(), |block| Ok(self.text_place(block + 1)? <= place))
     }
 
     /// Where the first `blocks` blocks end: in the stream, and in their section.
@@ -33,15 +66,23 @@ impl Segment {
         Ok((LE::read_u64(&entry), LE::read_u64(&entry[8..])))
     }
 
-    /// Decompresses a block, and gives its place in the stream.
-    pub(super) fn text_block(&self, block: u64, text: &mut Vec<u8>) -> Result<u64> {
-        let (start, end) = (self.text_ends(block)?, self.text_ends(block + 1)?);
-        let packed = self.pages.read(Section::Text, start.1..end.1)?;
-        let length = end.0.wrapping_sub(start.0);
-        text.resize(length.min(MAX_TEXT_BLOCK as u64) as usize, 0);
-        if lz4_flex::decompress_into(packed, text).is_ok_and(|read| read as u64 == length)
-            && start.0 <= end.0
-        {
+    /// Decompresses the block with this number, and gives its place in the stream.
+    pub fn text_block(&self, number: u64, block: &mut TextBlock) -> Result<u64> {
+        let (start, end) = (self.text_ends(number)?, self.text_ends(number + 1)?);
+        let (TextBlock { text, packed, zstd }, most) = (block, MAX_TEXT_BLOCK as u64);
+        let length = end.0.checked_sub(start.0).filter(|&length| length <= most);
+        let length = length.filter(|_| end.1.wrapping_sub(start.1) <= 2 * most);
+        let length = length.ok_or_else(|| self.malformed(Section::Text))? as usize;
+        let packed = self.pages.read_once(Section::Text, start.1..end.1, packed)?;
+        text.resize(length, 0);
+        let decoded = match zstd {
+            _ if !self.schema.substrings => lz4_flex::decompress_into(packed, text).ok(),
+            Some(zstd) => zstd.decompress_to_buffer(packed, &mut text[..]).ok(),
+            None => {
+                zstd.insert(Decompressor::new()?).decompress_to_buffer(packed, &mut text[..]).ok()
+            }
+        };
+        if decoded == Some(length) {
             return Ok(start.0);
         }
         text.clear();
@@ -56,10 +97,8 @@ impl StoredBytes<'_> {
             return Ok(&[]);
         }
         if start.wrapping_sub(self.block_start) >= self.block.len() as u64 {
-            let segment = self.segment;
-            let is_before = |block| Ok(segment.text_ends(block + 1)?.0 <= start);
-            let block = partition_point(segment.text_blocks(), is_before)?;
-            self.block_start = segment.text_block(block, &mut self.block)?;
+            let number = self.segment.block_at(start)?;
+            self.block_start = self.segment.text_block(number, &mut self.block)?;
         }
         // The search found a block that starts at or before `start`, and ends after it.
         let text = &self.block[(start - self.block_start) as usize..];

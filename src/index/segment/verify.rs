@@ -10,9 +10,11 @@ use super::dictionary::Term;
 use super::field::FieldReader;
 use super::positions::GapBuffer;
 use super::reader::Segment;
+use super::stored::TextBlock;
 use crate::Result;
 use crate::index::format::TERMS_PER_BLOCK;
 use crate::index::format::entries::{GroupEntry, term_prefix};
+use crate::index::format::grams::STRIPE;
 use crate::index::format::impacts::{MANY, norm};
 use crate::index::format::layout::{Section, Statistics};
 use crate::index::schema::{Detail, FieldKind};
@@ -56,7 +58,8 @@ impl Segment {
     /// that does not hold.
     pub fn verify(&self, threads: usize) -> Result<()> {
         self.checked_bytes().map(drop)?;
-        let of = (self.pages.size(Section::Postings) / STRETCH).clamp(1, threads.max(1) as u64);
+        let shared = self.pages.size(Section::Postings) + self.pages.size(Section::Grams);
+        let of = (shared / STRETCH).clamp(1, threads.max(1) as u64);
         thread::scope(|scope| {
             let spawn = |number| {
                 let verify = move || self.verify_share(Share { number, of });
@@ -68,6 +71,7 @@ impl Segment {
             let ends = (text_bytes, self.pages.size(Section::Text));
             self.check(self.text_ends(self.text_blocks())? == ends, "the text has the wrong size")?;
             self.verify_sorted_ids()?;
+            self.line_runs().try_for_each(|run| run.map(drop))?;
             for number in self.schema.value_fields() {
                 self.verify_column(self.field(number), &mut by_document[number])?;
             }
@@ -85,9 +89,13 @@ impl Segment {
 
     /// Gives each field's totals by term. The fingerprints cover only the share's own lists.
     fn verify_share(&self, share: Share) -> Result<Vec<Totals>> {
-        let mut text = Vec::new();
-        for block in (0..self.text_blocks()).filter(|block| share.has(*block)) {
-            self.text_block(block, &mut text)?;
+        let (blocks, mut text) = (self.text_blocks(), TextBlock::default());
+        if self.schema.substrings {
+            let mut stripes = (0..blocks.div_ceil(STRIPE)).filter(|&stripe| share.has(stripe));
+            stripes.try_for_each(|stripe| self.verify_stripe(stripe))?;
+        } else {
+            let mut blocks = (0..blocks).filter(|&block| share.has(block));
+            blocks.try_for_each(|block| self.text_block(block, &mut text).map(drop))?;
         }
         // Where the next list and its groups must start.
         let mut ends = (0, 0);

@@ -49,7 +49,8 @@ impl FragmentWriter {
         frame::write(Kind::Text, block, out)
     }
 
-    /// Adds the next document, with its length in each text field and the size of each stored part.
+    /// Adds the next document, with its length in each text field. With stored text, the size of each
+    /// stored part follows, and then its number as a line of a file, or 0.
     pub fn document(
         &mut self,
         id: &[u8],

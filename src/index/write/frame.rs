@@ -22,7 +22,7 @@ pub(super) enum Kind {
     Groups,
     /// One block of stored text.
     Text,
-    /// Records: id, length of each text field, size of each stored part.
+    /// Records: id, length of each text field, and with stored text each part's size and a line number.
     Documents,
     /// Records: a document's number.
     SortedIds,

@@ -10,6 +10,8 @@ mod columns;
 mod file;
 mod fragment;
 mod frame;
+mod grams;
+mod line_runs;
 mod list;
 mod pages;
 mod segment;

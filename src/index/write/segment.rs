@@ -4,17 +4,19 @@ use std::io::{self, Write};
 
 use super::columns::{write_columns, write_norms};
 use super::frame::{self, Kind, malformed};
+use super::grams::GramsWriter;
 use super::pages::PageWriter;
 use super::tables::{DictionaryWriter, DocumentsWriter};
 use crate::disk::{Scratch, Spool};
 use crate::index::format::bytes::Bytes;
 use crate::index::format::entries::GroupEntry;
+use crate::index::format::grams::GRAM_SET_BYTES;
 use crate::index::format::layout::{Section, SegmentMeta, document_number_bytes};
 use crate::index::schema::{Detail, Schema};
 use crate::{Budget, Reservation, Result};
 
-/// Ten small spools, a frame of records, its encoded form, and the longest id.
-pub(crate) const SEGMENT_WRITER_MEMORY: usize = 800 << 10;
+/// Thirteen small spools, a frame of records, its encoded form, and the longest id.
+pub(crate) const SEGMENT_WRITER_MEMORY: usize = 896 << 10;
 
 /// Consumes the joined fragments, in writes cut anywhere, and writes the segment.
 ///
@@ -32,6 +34,8 @@ pub(crate) struct SegmentWriter<'a, W> {
     documents: DocumentsWriter,
     sorted_ids: Spool,
     text_index: Spool,
+    block_starts: Spool,
+    grams: GramsWriter,
     /// The size of the text in the blocks so far, uncompressed.
     text_bytes: u64,
     /// The postings of the fields that get a column.
@@ -65,9 +69,11 @@ impl<'a, W: Write> SegmentWriter<'a, W> {
             partial: Vec::with_capacity(frame::MAX_RECORD_BYTES),
             groups: spool()?,
             dictionary: DictionaryWriter::new(spool()?, spool()?),
-            documents: DocumentsWriter::new(schema, spool()?, spool()?, spool()?),
+            documents: DocumentsWriter::new(schema, [spool()?, spool()?, spool()?, spool()?]),
             sorted_ids: spool()?,
             text_index: spool()?,
+            block_starts: spool()?,
+            grams: GramsWriter::new(scratch.store(0)?),
             text_bytes: 0,
             values: spool()?,
             space: (scratch, budget),
@@ -90,6 +96,8 @@ impl<'a, W: Write> SegmentWriter<'a, W> {
             (Section::Norms, documents.norms),
             (Section::SortedIds, self.sorted_ids),
             (Section::TextIndex, self.text_index),
+            (Section::LineRuns, documents.line_runs.spool),
+            (Section::BlockStarts, self.block_starts),
         ] {
             meta.section_bytes[section as usize] = spool.len();
             match section {
@@ -99,6 +107,8 @@ impl<'a, W: Write> SegmentWriter<'a, W> {
                 _ => spool.finish()?.copy_to(&mut pages)?,
             }
         }
+        meta.section_bytes[Section::Grams as usize] =
+            self.grams.finish(self.space.1, &mut pages)?;
         let values = self.values.finish()?;
         meta.section_bytes[Section::Columns as usize] =
             write_columns(&values, schema.value_fields(), &mut meta, self.space, &mut pages)?;
@@ -174,6 +184,10 @@ impl<'a, W: Write> SegmentWriter<'a, W> {
     fn text_block(&mut self, mut block: Bytes) -> Result<()> {
         let in_time = self.meta.section_bytes[Section::Postings as usize] == 0;
         self.text_bytes += u64::from(block.u32().filter(|_| in_time).ok_or_else(malformed)?);
+        if self.schema.substrings {
+            self.block_starts.write_all(block.take(8).ok_or_else(malformed)?)?;
+            self.grams.push(block.take(GRAM_SET_BYTES).ok_or_else(malformed)?)?;
+        }
         self.append(Section::Text, block.0)?;
         for end in [self.text_bytes, self.meta.section_bytes[Section::Text as usize]] {
             self.text_index.write_all(&end.to_le_bytes())?;

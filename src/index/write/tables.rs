@@ -5,6 +5,7 @@
 use std::io::Write;
 
 use super::frame::malformed;
+use super::line_runs::LineRunsWriter;
 use crate::codec::varint;
 use crate::disk::Spool;
 use crate::index::format::bytes::{Bytes, put_front_coded};
@@ -93,19 +94,32 @@ pub(super) struct DocumentsWriter {
     pub index: Spool,
     /// Each document's norms, side by side.
     pub norms: Spool,
+    pub line_runs: LineRunsWriter,
     /// The size of the stored parts so far: where the next document's start.
     pub stored_bytes: u64,
     /// One past the highest id that is a number.
     pub next_number: u64,
     text_fields: usize,
     stored_parts: usize,
+    separator: u64,
 }
 
 impl DocumentsWriter {
-    pub fn new(schema: &Schema, blocks: Spool, index: Spool, norms: Spool) -> Self {
+    pub fn new(schema: &Schema, [blocks, index, norms, line_runs]: [Spool; 4]) -> Self {
         let (text_fields, stored_parts) = (schema.text_fields().len(), schema.stored_parts());
-        let blocks = Blocks::new(blocks);
-        Self { blocks, index, norms, stored_bytes: 0, next_number: 0, text_fields, stored_parts }
+        let (blocks, line_runs) = (Blocks::new(blocks), LineRunsWriter::new(line_runs));
+        let separator = schema.part_separator().len() as u64;
+        Self {
+            blocks,
+            index,
+            norms,
+            line_runs,
+            stored_bytes: 0,
+            next_number: 0,
+            text_fields,
+            stored_parts,
+            separator,
+        }
     }
 
     pub fn push(&mut self, mut records: Bytes, meta: &mut SegmentMeta) -> Result<()> {
@@ -131,7 +145,11 @@ impl DocumentsWriter {
             for _ in 0..self.stored_parts {
                 let size = records.varint().ok_or_else(malformed)?;
                 varint::push(&mut self.blocks.gathered, size);
-                self.stored_bytes = self.stored_bytes.saturating_add(size);
+                self.stored_bytes =
+                    self.stored_bytes.saturating_add(size).saturating_add(self.separator);
+            }
+            if self.stored_parts > 0 {
+                self.line_runs.push(meta.documents, id, records.varint().ok_or_else(malformed)?)?;
             }
             meta.documents += 1;
         }

@@ -14,14 +14,17 @@ pub(super) const TEXT: Spec = Spec {
     has_fields: false,
     copies: 0,
     reading: Reading::Files {
-        parser: |entry, _| Box::new(Plain { path: Some(entry.name().into()) }),
+        parser: |entry, _| Box::new(Plain { path: Some(entry.name().into()), keeps_return: true }),
     },
 };
 
 pub(super) const LINES: Spec = Spec {
     name: "lines",
     described: ("each line of", "text"),
-    reading: Reading::Text { layout, parser: |_, _| Box::new(Plain { path: None }) },
+    reading: Reading::Text {
+        layout,
+        parser: |_, wanted| Box::new(Plain { path: None, keeps_return: wanted.returns }),
+    },
     ..TEXT
 };
 
@@ -32,11 +35,13 @@ fn layout(head: &Head) -> Result<Layout, String> {
 /// A file has the fields `path` and `text`, and a line has only `text`.
 struct Plain {
     path: Option<Vec<u8>>,
+    /// Whether a carriage return at the end is part of the text.
+    keeps_return: bool,
 }
 
 impl Plain {
     fn text<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
-        raw.strip_suffix(b"\r").filter(|_| self.path.is_none()).unwrap_or(raw)
+        raw.strip_suffix(b"\r").filter(|_| !self.keeps_return).unwrap_or(raw)
     }
 }
 

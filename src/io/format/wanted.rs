@@ -29,6 +29,8 @@ pub(crate) struct Wanted {
     pub whole: bool,
     /// Whether blank lines are records.
     pub blanks: bool,
+    /// Whether a plain line's text has the carriage return of its CRLF.
+    pub returns: bool,
     /// The columns that folders such as `year=2001` give the Parquet files in them.
     pub folders: FolderColumns,
     /// What every record that the job wants has. Parquet rows that fail one may be left unread.
@@ -53,6 +55,7 @@ impl Default for Wanted {
             text_is_optional: false,
             whole: false,
             blanks: false,
+            returns: false,
             folders: FolderColumns::default(),
             bounds: Vec::new(),
             header: None,

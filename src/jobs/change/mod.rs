@@ -30,6 +30,7 @@ mod replace;
 #[doc(hidden)]
 pub mod request;
 mod sync;
+mod versions;
 mod writer;
 
 pub use writer::{Changes, Writer};

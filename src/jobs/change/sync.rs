@@ -1,60 +1,61 @@
 //! Which input files an index holds just as they are now, and what becomes of the other documents.
 
-use super::doc_set::{DocSet, for_each_live};
+use super::doc_set::DocSet;
 use super::replace::{IdLookup, for_each_id};
+use super::versions::Versions;
 use crate::Result;
-use crate::corpus::InputFile;
-use crate::index::segment::Term;
+use crate::corpus::{Chooser, InputFile};
 use crate::index::{Index, Info, Update};
 use crate::jobs::index::Sources;
 use crate::mapreduce::Engine;
 
 /// Compares the files of a corpus, one by one as they are listed, with those of an index.
 pub(super) struct Survey<'a> {
+    engine: &'a Engine,
     index: &'a Index,
     sources: Sources,
     findings: Findings,
 }
 
 pub(super) struct Findings {
-    /// The documents of the files that need not be read.
+    /// The documents of the files, and the starts of files, that need not be read.
     current: DocSet,
     /// The live documents that new ones take the place of.
     replaced: DocSet,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(engine: &Engine, index: &'a Index, sources: Sources) -> Result<Self> {
+    pub fn new(engine: &'a Engine, index: &'a Index, sources: Sources) -> Result<Self> {
         let findings = Findings { current: DocSet::new(engine)?, replaced: DocSet::new(engine)? };
-        Ok(Survey { index, sources, findings })
-    }
-
-    /// Whether the file must be read.
-    pub fn is_stale(&mut self, file: &InputFile) -> Result<bool> {
-        let (stamp, Findings { current, replaced }) =
-            (self.sources.stamp(file), &mut self.findings);
-        let Some(names) = self.sources.names(file)? else { return Ok(true) };
-        // A file has one list, or two if only some of its ids were made up.
-        let (mut lists, mut is_whole, mut made_up) = ([None; 2], true, Vec::new());
-        self.index.sources_named(0..self.index.segments().len(), &names, |source, list| {
-            let live = count_live(&list)?;
-            if source.stamp == stamp && live > 0 {
-                let is_repeat = lists[usize::from(source.has_made_up_ids)].replace(list).is_some();
-                is_whole &= live == list.cf() && !is_repeat;
-            }
-            made_up.extend((source.has_made_up_ids && live > 0).then_some(list));
-            Ok(())
-        })?;
-        let is_current = is_whole && lists.iter().any(Option::is_some);
-        match is_current {
-            true => lists.iter().flatten().try_for_each(|list| current.insert_live(list))?,
-            false => made_up.iter().try_for_each(|list| replaced.insert_live(list))?,
-        }
-        Ok(!is_current)
+        Ok(Survey { engine, index, sources, findings })
     }
 
     pub fn finish(self) -> Findings {
         self.findings
+    }
+
+    fn versions(&mut self, file: &InputFile) -> Result<Option<Versions<'a>>> {
+        let reading = self.sources.reading(file);
+        let names = self.sources.names(file)?;
+        names.map(|names| Versions::find(self.engine, self.index, &names, reading)).transpose()
+    }
+}
+
+impl Chooser for Survey<'_> {
+    fn opens(&mut self, file: &InputFile) -> Result<bool> {
+        let Some(versions) = self.versions(file)? else { return Ok(true) };
+        let Findings { current, replaced } = &mut self.findings;
+        match versions.unchanged(file, self.sources.stamp(file)) {
+            Some(mut lists) => lists.try_for_each(|list| current.insert_live(list)).map(|()| false),
+            None => {
+                versions.made_up().try_for_each(|list| replaced.insert_live(list)).map(|()| true)
+            }
+        }
+    }
+
+    fn resumes_at(&mut self, file: &InputFile) -> Result<u64> {
+        let Some(versions) = self.versions(file)? else { return Ok(0) };
+        versions.verify_start(self.engine, file, |list| self.findings.current.insert_live(list))
     }
 }
 
@@ -89,16 +90,4 @@ impl Findings {
         let gone = update.delete(index, stale)?;
         Ok((count, gone - count))
     }
-}
-
-fn count_live(list: &Term) -> Result<u64> {
-    if list.field.segment.entry().deleted() == 0 {
-        return Ok(list.df().into());
-    }
-    let mut live = 0;
-    for_each_live(list, |_| {
-        live += 1;
-        Ok(())
-    })?;
-    Ok(live)
 }

@@ -130,6 +130,7 @@ impl Writer {
 
     /// Makes the index equal to a build from `paths`, up to the documents' order. It reads only the
     /// files that are new or changed, or of whose documents some have been deleted or replaced.
+    /// Of a file of lines that has only grown, it indexes only the new lines.
     ///
     /// What `options` leave open is as it was in the build, and what they say is kept for the next time.
     pub fn sync(
@@ -141,7 +142,7 @@ impl Writer {
         let (engine, options) = (self.engine.clone(), reading::for_sync(&self.index, options)?);
         let sources = Sources::new(&self.home, &options.settings());
         let mut survey = Survey::new(&engine, &self.index, sources)?;
-        let corpus = Corpus::open_chosen(&engine, paths, &options, |file| survey.is_stale(file))?;
+        let (corpus, _) = Corpus::list(&engine, paths, &options, &mut survey)?;
         let (findings, before, settings) =
             (survey.finish(), self.index.info().clone(), corpus.settings());
 

@@ -12,8 +12,8 @@ use crate::corpus::Field;
 use crate::disk::AtomicFile;
 use crate::index::format::manifest::Manifest;
 use crate::index::{
-    FileWriter, Index, Info, MAX_DOCUMENTS, SegmentWriter, check_replaceable, lock_replaced,
-    too_many_documents,
+    Detail, FileWriter, Index, Info, MAX_DOCUMENTS, SegmentWriter, check_replaceable,
+    lock_replaced, too_many_documents,
 };
 use crate::mapreduce::{Engine, Input, Job, Shuffle};
 use crate::{Error, Result};
@@ -75,11 +75,16 @@ pub(super) fn job(engine: &Engine, task: Task, documents: &impl Input) -> Job {
 /// Reads all the documents.
 pub(in crate::jobs) fn map(engine: &Engine, documents: &impl Input, task: Task) -> Result<Shuffle> {
     let (schema, input) = (task.schema, documents.settings());
+    if schema.substrings && input.alters_lines {
+        let why = "an index with substrings needs the corpus's lines as they are";
+        return Err(Error::invalid(why).hint("open the corpus with index::Options::reading"));
+    }
     let fields: Vec<_> = schema.fields.iter().map(|field| Field::new(&field.name)).collect();
     let shuffle = job(engine, task, documents)
         // Ids, values and text wait in the sort buffer, and postings in the mapper.
         .mapper_share(
             match (schema.stored, schema.value_fields().is_empty() && !schema.has_written_words()) {
+                _ if schema.detail == Detail::None => 0.0,
                 (true, _) => 0.6,
                 (false, false) => 0.75,
                 (false, true) => 0.88,
@@ -87,7 +92,7 @@ pub(in crate::jobs) fn map(engine: &Engine, documents: &impl Input, task: Task) 
         )
         // The corpus has room to decode the text without a name, and a record's keywords lie beside that.
         .record_copies(usize::from(schema.fields.iter().all(|field| !field.name.is_empty())))
-        .mapper_memory(IndexMapper::LEAST_BYTES)
+        .mapper_memory(IndexMapper::least_bytes(schema))
         .reducer_memory(IndexReducer::MEMORY)
         .map(documents, |bytes| IndexMapper::new(task, &fields, &input, bytes))?;
     if shuffle.records() > MAX_DOCUMENTS.into() { Err(too_many_documents()) } else { Ok(shuffle) }

@@ -11,7 +11,9 @@ use crate::Result;
 use crate::analysis::Tokenizer;
 use crate::codec::varint;
 use crate::corpus::Field;
-use crate::index::{MAX_DOCUMENTS, MAX_FIELDS, MAX_ID_BYTES, TextPacker, too_many_documents};
+use crate::index::{
+    Detail, MAX_DOCUMENTS, MAX_FIELDS, MAX_ID_BYTES, Schema, TextPacker, too_many_documents,
+};
 use crate::io::{InputFile, ReadSettings};
 use crate::jobs::terms::NEARLY_FULL;
 use crate::mapreduce::{CHUNK_BYTES, Emitter, Mapper, Record};
@@ -34,7 +36,7 @@ pub(super) struct IndexMapper<'a> {
     census: Census,
     /// The number of the next document within the task.
     doc: u32,
-    /// For each document since the last block: its id, its lengths and the sizes of its stored parts.
+    /// For each document since the last block: its id and the numbers that a `FragmentWriter` takes.
     entries: Vec<u8>,
     /// Those sizes, for the document at hand.
     sizes: Vec<u8>,
@@ -44,9 +46,11 @@ pub(super) struct IndexMapper<'a> {
 }
 
 impl<'a> IndexMapper<'a> {
-    const BUFFERS: usize =
-        Tokenizer::MEMORY + TextPacker::MEMORY + Census::MEMORY + KEY_BYTES + ENTRIES_BYTES;
-    pub const LEAST_BYTES: usize = Self::BUFFERS + Postings::LEAST_BYTES;
+    const BUFFERS: usize = Tokenizer::MEMORY + Census::MEMORY + KEY_BYTES + ENTRIES_BYTES;
+
+    pub fn least_bytes(schema: &Schema) -> usize {
+        Self::BUFFERS + TextPacker::memory(schema) + Postings::LEAST_BYTES
+    }
 
     pub fn new(
         task: Task<'a>,
@@ -54,13 +58,13 @@ impl<'a> IndexMapper<'a> {
         input: &ReadSettings,
         bytes: usize,
     ) -> Result<Self> {
-        let (schema, mut spare) = (task.schema, bytes - Self::LEAST_BYTES);
+        let (schema, mut spare) = (task.schema, bytes - Self::least_bytes(task.schema));
         Ok(Self {
             task,
             fields,
             tokenizer: Tokenizer::with_spare(schema.analysis, &mut spare),
             postings: Postings::new(schema, Postings::LEAST_BYTES + spare)?,
-            store: schema.stored.then(|| Store::new(schema, input)),
+            store: schema.stored.then(|| Store::new(schema, input)).transpose()?,
             sources: SourceRuns::new(task, input),
             census: Census::new(schema),
             doc: 0,
@@ -84,8 +88,13 @@ impl<'a> IndexMapper<'a> {
             && bytes.contains(&b'\n');
         let list = (may_be_list && record.is_list(named)?).then_some(named);
         let text = Text { bytes, field, list, doc: self.doc, record };
-        let length = self.postings.invert(&mut self.tokenizer, &text, out)?;
-        self.census.has_terms |= length > 0;
+        let schema = self.task.schema;
+        let length = match schema.detail {
+            Detail::None => 0,
+            _ => self.postings.invert(&mut self.tokenizer, &text, out)?,
+        };
+        let needs_no_words = schema.substrings || schema.detail == Detail::None;
+        self.census.has_terms |= length > 0 || (needs_no_words && !bytes.is_empty());
         varint::push(&mut self.entries, length.into());
         if let Some(store) = &mut self.store {
             varint::push(&mut self.sizes, store.text(field, text.bytes, record, out)?);
@@ -136,6 +145,9 @@ impl Mapper for IndexMapper<'_> {
             varint::push(&mut self.sizes, store.record(&record, out)?);
         }
         self.entries.append(&mut self.sizes);
+        if schema.stored {
+            varint::push(&mut self.entries, record.line_number().unwrap_or(0));
+        }
         self.census.note_record(self.doc, &record);
         self.doc += 1;
         if self.entries.len() >= BLOCK_BYTES { self.emit_entries(out) } else { Ok(()) }
@@ -143,6 +155,16 @@ impl Mapper for IndexMapper<'_> {
 
     fn oversized(&mut self, file: InputFile<'_>, out: &mut Emitter) -> Result<()> {
         self.sources.note_skipped(&file, out)
+    }
+
+    fn raw_lines(
+        &mut self,
+        file: InputFile<'_>,
+        offset: u64,
+        lines: &[u8],
+        out: &mut Emitter,
+    ) -> Result<()> {
+        self.sources.note_lines(&file, offset, lines, out)
     }
 
     fn end_chunk(&mut self, out: &mut Emitter) -> Result<bool> {

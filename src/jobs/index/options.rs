@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 /// What goes into an index.
 ///
-/// With any field or with `store_records`, open the corpus with [`reading`](Self::reading).
+/// With any field, and to store anything, open the corpus with [`reading`](Self::reading).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -25,6 +25,10 @@ pub struct Options {
     pub store: bool,
     /// Whether each whole record is kept, as JSON. That keeps the text too.
     pub store_records: bool,
+    /// Whether the text is kept and indexed for [`grep`](crate::grep).
+    pub substrings: bool,
+    /// See [`Schema::block_bytes`].
+    pub(crate) block_bytes: Option<u16>,
     /// Text fields, each with its own terms and statistics. Without any, a record's text is the
     /// one text field, which has no name.
     pub fields: Vec<String>,
@@ -47,8 +51,10 @@ impl Options {
         let analysis = Analysis::new(self.analyzer, self.fold_accents);
         let analysis =
             self.stop_words.as_ref().map_or(Ok(analysis), |it| analysis.with_stop_words(it))?;
-        let mut schema = Schema::nameless(analysis, self.detail, self.store || self.store_records);
-        schema.records = self.store_records;
+        let stored = self.store || self.store_records || self.substrings;
+        let mut schema = Schema::nameless(analysis, self.detail, stored);
+        (schema.records, schema.substrings) = (self.store_records, self.substrings);
+        schema.block_bytes = self.block_bytes;
         (schema.id_field, schema.joined_fields) =
             (input.id_field.clone(), input.text_fields.clone());
         schema.reading = input.flags.clone();
@@ -76,6 +82,10 @@ impl Options {
                 schema.fields.push(Field { name: name.clone(), kind });
             }
         }
+        if self.detail == Detail::None && !stored && schema.value_fields().is_empty() {
+            let why = "under --postings none, this index would hold nothing but ids";
+            return Err(Error::invalid(why).hint("add --substrings or --store"));
+        }
         Ok(schema)
     }
 }
@@ -95,6 +105,9 @@ pub(in crate::jobs) fn reading(
     }
     if schema.records {
         options = options.whole_records();
+    }
+    if schema.stored {
+        options = options.numbered_lines(schema.substrings);
     }
     let named = schema.fields.iter().filter(|field| !field.name.is_empty());
     let named: Vec<_> = named.map(|field| (corpus::Field::new(&field.name), field.kind)).collect();

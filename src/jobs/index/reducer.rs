@@ -9,7 +9,7 @@ use crate::Result;
 use crate::codec::varint;
 use crate::index::format::bytes::Bytes;
 use crate::index::written::Samples;
-use crate::index::{FieldKind, FragmentWriter};
+use crate::index::{Extent, FieldKind, FragmentWriter};
 use crate::jobs::terms::garbled;
 use crate::mapreduce::{Key, Output, Reducer, Shuffle, Values};
 
@@ -33,7 +33,8 @@ impl<'a> IndexReducer<'a> {
     }
 
     fn documents(&mut self, mut entries: &[u8], out: &mut Output<'_>) -> Result<()> {
-        let count = self.task.schema.text_fields().len() + self.task.schema.stored_parts();
+        let schema = self.task.schema;
+        let count = schema.text_fields().len() + schema.stored_parts() + usize::from(schema.stored);
         while let Some(id) = varint::take_bytes(&mut entries) {
             self.writer.document(id, (0..count).map_while(|_| varint::take(&mut entries)), out)?;
         }
@@ -54,21 +55,46 @@ impl<'a> IndexReducer<'a> {
         Ok(())
     }
 
-    /// The list of a keyword, a number or a source file. A stretch of no documents stands for a
-    /// record that was skipped, and marks its file as [partial](crate::index::SourceFile).
+    /// The list of a keyword or a number.
     fn value_list(&mut self, values: &mut Values<'_>, out: &mut Output<'_>) -> Result<()> {
-        let mut is_partial = false;
         while let Some(value) = values.next()? {
-            let [task, first, count] = numbers(value)?;
-            let first = (self.shuffle.records_before(task) + first) as u32;
-            is_partial |= count == 0;
-            // A list may repeat a value.
-            if count > 0 && self.writer.last_doc() != Some(first) {
-                self.writer.values(first..first + count as u32, out)?;
+            self.stretch(value, out)?;
+        }
+        Ok(())
+    }
+
+    /// Adds a stretch of documents to the open list, and gives their number.
+    #[inline]
+    fn stretch(&mut self, value: &[u8], out: &mut Output<'_>) -> Result<u64> {
+        let [task, first, count] = numbers(value)?;
+        let first = (self.shuffle.records_before(task) + first) as u32;
+        // A list may repeat a value.
+        if count > 0 && self.writer.last_doc() != Some(first) {
+            self.writer.values(first..first + count as u32, out)?;
+        }
+        Ok(count)
+    }
+
+    /// The list of a [source file](crate::index::SourceFile). A stretch of no documents stands for a
+    /// record that was skipped, and marks the file as partial. Among the stretches are the extents of
+    /// the file's chunks, which are longer than any stretch. If they join up, the term ends in their sum.
+    fn source_list(
+        &mut self,
+        term: &[u8],
+        values: &mut Values<'_>,
+        out: &mut Output<'_>,
+    ) -> Result<()> {
+        let (mut is_partial, mut extent) = (false, None::<Option<Extent>>);
+        while let Some(value) = values.next()? {
+            match Extent::read(value) {
+                Some(next) => extent = Some(extent.map_or(Some(next), |so_far| so_far?.join(next))),
+                None => is_partial |= self.stretch(value, out)? == 0,
             }
         }
         self.writer.add_occurrences((is_partial && self.writer.last_doc().is_some()).into());
-        Ok(())
+        let mut term = term.to_vec();
+        extent.flatten().iter().for_each(|extent| extent.write(&mut term));
+        Ok(self.writer.end_term(&term, out)?)
     }
 
     /// The samples and the count of a word as it was written.
@@ -127,6 +153,7 @@ impl Reducer for IndexReducer<'_> {
                     _ if field == self.task.schema.written_field() => {
                         self.word_list(values, out)?
                     }
+                    None => return self.source_list(term, values, out),
                     _ => self.value_list(values, out)?,
                 }
                 self.writer.end_term(term, out)?;

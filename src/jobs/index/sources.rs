@@ -60,6 +60,11 @@ impl Sources {
         Ok((!is_descriptor).then(|| [&self.name, self.path.as_os_str().as_encoded_bytes()]))
     }
 
+    /// A hash of all that decides the file's documents, beside its bytes.
+    pub fn reading(&self, file: &InputFile) -> u64 {
+        xxh3_64_with_seed(file.name, self.settings)
+    }
+
     /// A hash that changes whenever the file's documents may have.
     pub fn stamp(&self, file: &InputFile) -> u64 {
         let mut hash = Xxh3::with_seed(self.settings);

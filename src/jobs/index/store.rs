@@ -21,12 +21,9 @@ pub(super) struct Store<'a> {
 }
 
 impl<'a> Store<'a> {
-    pub fn new(schema: &'a Schema, input: &ReadSettings) -> Self {
-        Self {
-            schema,
-            packer: TextPacker::new(),
-            joins_the_same: input.text_fields == schema.joined_fields,
-        }
+    pub fn new(schema: &'a Schema, input: &ReadSettings) -> Result<Self> {
+        let joins_the_same = input.text_fields == schema.joined_fields;
+        Ok(Self { schema, packer: TextPacker::new(schema)?, joins_the_same })
     }
 
     /// Stores a text field, unless a reader can take it from the stored record. It gives the bytes
@@ -38,21 +35,27 @@ impl<'a> Store<'a> {
         record: &Record,
         out: &mut Emitter,
     ) -> Result<u64> {
-        let text = match self.schema.records && record.raw().len() <= LARGEST_PARSED {
+        let from_record = self.schema.takes_text_from_records();
+        let text = match from_record && record.raw().len() <= LARGEST_PARSED {
             true if self.is_in_record(field, text, record) => &[],
             // A page's `text` has its title already.
             true if record.format() == Some(Format::Html) => SEE_TEXT_FIELD,
-            _ if text.is_empty() && self.schema.records => NO_TEXT,
+            _ if text.is_empty() && from_record => NO_TEXT,
             _ => text,
         };
         self.packer.push(text, |block| emit_block(block, out))?;
-        Ok(text.len() as u64)
+        self.end_part(out).map(|()| text.len() as u64)
     }
 
     /// Stores the record, and gives its bytes.
     pub fn record(&mut self, record: &Record, out: &mut Emitter) -> Result<u64> {
         let mut json = Packing { packer: &mut self.packer, out, bytes: 0 };
-        record.write_noted_json(&mut json).map(|()| json.bytes)
+        let bytes = record.write_noted_json(&mut json).map(|()| json.bytes)?;
+        self.end_part(out).map(|()| bytes)
+    }
+
+    fn end_part(&mut self, out: &mut Emitter) -> Result<()> {
+        self.packer.end_part(|block| emit_block(block, out))
     }
 
     /// Ends the open block.

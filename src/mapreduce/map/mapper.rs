@@ -28,6 +28,18 @@ pub trait Mapper<K = Untyped, V = Untyped, I: MapperInput = Untyped> {
         Ok(())
     }
 
+    /// Sees the next lines, from `offset` on in a file that may grow, before they are parsed.
+    #[doc(hidden)]
+    fn raw_lines(
+        &mut self,
+        file: InputFile<'_>,
+        offset: u64,
+        lines: &[u8],
+        out: &mut Emitter<K, V>,
+    ) -> Result<()> {
+        Ok(())
+    }
+
     /// Follows each chunk, about every 256 KiB of input, at places that depend on the input alone.
     /// A mapper that gathers records returns `true` when it is nearly full, to end the task here.
     fn end_chunk(&mut self, out: &mut Emitter<K, V>) -> Result<bool> {

@@ -200,6 +200,15 @@ impl<I, K, V, T: MapperInput, M: Mapper<K, V, T>> Sink for Worker<'_, I, K, V, T
         self.mapper.oversized(file, &mut self.out)
     }
 
+    fn raw_lines(
+        &mut self,
+        file: crate::io::InputFile<'_>,
+        offset: u64,
+        lines: &[u8],
+    ) -> Result<()> {
+        self.mapper.raw_lines(file, offset, lines, &mut self.out)
+    }
+
     fn tally(&mut self) -> &mut Tally {
         &mut self.out.tally
     }

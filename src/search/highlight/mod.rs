@@ -75,8 +75,15 @@ impl<'a> Highlighter<'a> {
         })
     }
 
-    /// Writes each line that has some of a match once, as `label:number:text`.
-    pub fn write_lines(&mut self, doc: u64, label: &[u8], out: &mut dyn Write) -> Result<()> {
+    /// Writes each line that has some of a match once, as `label:number:text`. The numbers count
+    /// from `first_line`.
+    pub fn write_lines(
+        &mut self,
+        doc: u64,
+        label: &[u8],
+        first_line: u64,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         for field in self.index.schema().text_fields() {
             let (mut text, mut line) = (self.index.field_text(doc, field)?, 1);
             self.places(doc, field, &mut |place| {
@@ -85,7 +92,7 @@ impl<'a> Highlighter<'a> {
                         text.skip_until(b'\n')?;
                     } else {
                         out.write_all(label)?;
-                        write!(out, ":{line}:")?;
+                        write!(out, ":{}:", first_line + line - 1)?;
                         copy_line(&mut text, out)?;
                     }
                     line += 1;

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use super::tree::{Clauses, Kind, Leaf};
 use crate::Result;
-use crate::index::Index;
+use crate::index::{Detail, Index};
 use crate::search::bm25::idf;
 
 /// How many of a document's terms stand for it, as in Lucene's `MoreLikeThis`.
@@ -16,6 +16,7 @@ const TEXT_BYTES: u64 = 64 << 10;
 
 /// The terms of a document with the highest tf-idf, for any document that has another id.
 pub(super) fn clauses(index: &Index, doc: u64, id: &[u8]) -> Result<Clauses> {
+    index.require(Detail::Docs, "a search for words")?;
     let mut weighted = Vec::new();
     for field in index.schema().text_fields() {
         let (mut text, mut counts) = (Vec::new(), HashMap::<_, u32>::new());

@@ -12,7 +12,8 @@ use std::ops::Bound;
 
 pub use plain::Plain;
 pub(super) use tree::{Clauses, KeyRange, Kind, Leaf, Node};
-pub(super) use values::{field_of, value_field};
+pub(crate) use values::field_of;
+pub(super) use values::value_field;
 
 use self::leaves::Leaves;
 use self::reading::Reading;

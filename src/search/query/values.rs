@@ -77,11 +77,7 @@ impl ValueField<'_> {
 }
 
 /// The number of the field `name`, which must be of one kind, or of any but text.
-pub(in crate::search) fn field_of(
-    schema: &Schema,
-    name: &str,
-    kinds: &[FieldKind],
-) -> Result<usize> {
+pub(crate) fn field_of(schema: &Schema, name: &str, kinds: &[FieldKind]) -> Result<usize> {
     let found = schema.field(name).filter(|&field| kinds.contains(&schema.fields[field].kind));
     found.ok_or_else(|| {
         let kind = if let [only] = kinds { only.name() } else { "keyword, number or date" };

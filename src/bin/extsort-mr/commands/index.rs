@@ -30,7 +30,8 @@ pub struct Index {
     /// Make -o a directory of N index files, which is read as one index
     #[arg(long, value_name = "N", value_parser = partitions())]
     partitions: Option<usize>,
-    /// What a posting records: good ranking needs freqs, and phrases need positions
+    /// What a posting records: good ranking needs freqs, and phrases need positions; none
+    /// leaves the words out
     #[arg(long, value_name = "WHAT", default_value_t, value_parser = details())]
     postings: Detail,
     /// Keep the text, compressed, for snippets and `get`
@@ -39,6 +40,9 @@ pub struct Index {
     /// Keep each whole record as JSON, and so its text too
     #[arg(long)]
     store_records: bool,
+    /// Keep the text, and index it for `grep`
+    #[arg(long)]
+    substrings: bool,
     /// A text field with its own terms and statistics; repeatable [default: one field without a
     /// name, which joins the text fields]
     #[arg(long, value_name = "NAME")]
@@ -62,7 +66,7 @@ pub struct Index {
 }
 
 fn details() -> impl TypedValueParser<Value = Detail> {
-    PossibleValuesParser::new(["docs", "freqs", "positions"]).try_map(|name| name.parse())
+    PossibleValuesParser::new(["none", "docs", "freqs", "positions"]).try_map(|name| name.parse())
 }
 
 impl Index {
@@ -72,7 +76,7 @@ impl Index {
         options.analyzer = self.analyzer.analyzer;
         options.fold_accents = self.analyzer.fold_accents;
         options.stop_words = self.stop_words.map(|path| read_stop_words(&path)).transpose()?;
-        options.detail = self.postings;
+        (options.detail, options.substrings) = (self.postings, self.substrings);
         (options.store, options.store_records) = (self.store, self.store_records);
         (options.fields, options.keywords) = (self.field, self.keyword);
         (options.numbers, options.dates) = (self.number, self.date);

@@ -43,6 +43,7 @@ impl Info {
             ("segments", json!(info.segments)),
             ("deleted", json!(info.deleted)),
             ("stored_records", json!(schema.records)),
+            ("substrings", json!(schema.substrings)),
             ("fold_accents", json!(schema.analysis.fold_accents)),
             ("analysis_revision", json!(schema.analysis.revision)),
         ];
@@ -86,7 +87,7 @@ fn write_lines(name: &str, value: &Value, out: &mut impl Write) -> io::Result<()
 pub(super) fn summarize(session: &Session, path: &Path, info: &index::Info) {
     // Terms that several segments share would take a pass over their dictionaries to count.
     let counts = match info.segments {
-        0 | 1 => [counted(info.terms, "term"), counted(info.tokens, "token")],
+        0 | 1 if info.terms > 0 => [counted(info.terms, "term"), counted(info.tokens, "token")],
         segments => [counted(info.documents, "document"), counted(segments as u64, "segment")],
     };
     session.summarize(format!(

@@ -10,6 +10,7 @@ pub mod dedup;
 pub mod delete;
 pub mod export;
 pub mod get;
+pub mod grep;
 pub mod index;
 pub mod info;
 pub mod merge;
