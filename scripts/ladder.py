@@ -43,6 +43,8 @@ ON_RECORDS = [
     "convert IN --where id:* --select text --select id -o out.csv",
     "dedup IN -o out.jsonl --removed removed",
     "dedup IN --near -o out.jsonl",
+    "dedup IN --spans 50 -o out.jsonl",
+    "dedup IN --lines -o out.jsonl",
     "index IN --keyword id -o keyword.idx",
     "index IN --store -o stored.idx",
     "index IN --substrings -o substrings.idx",

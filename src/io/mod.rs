@@ -11,7 +11,7 @@
 
 mod bytes_read;
 #[cfg(feature = "jobs")]
-mod capped;
+pub(crate) mod capped;
 mod chunk;
 mod compression;
 pub(crate) mod csv;

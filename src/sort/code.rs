@@ -65,7 +65,7 @@ pub(super) fn shared(a: &[u8], b: &[u8]) -> usize {
 
 /// The length of the prefix that `a` and `b` share.
 #[inline]
-pub(super) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     let mut len = 0;
     for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
         let differing = u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b);

@@ -20,6 +20,8 @@ mod spill;
 mod split;
 mod walk;
 
+#[cfg(feature = "jobs")]
+pub(crate) use code::common_prefix;
 use keys::Comparator;
 pub(crate) use keys::{Keys, too_large};
 pub(crate) use merge::Merge;

@@ -32,6 +32,10 @@ pub(super) enum JobUnderTest {
     Convert,
     /// Many stages, whose datasets are dropped on the way.
     Dedup,
+    /// Three readings, and a number of stages that depends on the input.
+    Spans,
+    /// Records that are edited on their way out.
+    Lines,
 }
 
 impl JobUnderTest {
@@ -85,8 +89,13 @@ impl JobUnderTest {
                 let writer = RecordWriter::new(engine, &records, file()?, Some(".csv"))?;
                 convert::run(engine, &records, writer)?;
             }
-            Self::Dedup => {
-                let options = dedup::Options { keep: dedup::Keep::Last, ..Default::default() };
+            Self::Dedup | Self::Spans | Self::Lines => {
+                let mut options = dedup::Options::default();
+                match self {
+                    Self::Spans => options.repeats = Some(dedup::Repeats::Spans(16)),
+                    Self::Lines => options.repeats = Some(dedup::Repeats::Lines),
+                    _ => options.keep = dedup::Keep::Last,
+                }
                 let records = Corpus::open(engine, inputs, &options.reading(Default::default()))?;
                 let writer = RecordWriter::create(engine, &records, output)?;
                 dedup::run(engine, &records, None, &options, writer, None)?;

@@ -26,7 +26,8 @@ macro_rules! for_each_job {
         $crate::sweeps::for_each_job!(
             $sweep: index Index, index_into_parts IndexParts, sort Sort, sort_into_parts SortParts,
             count Count, cooccur Cooccur, streams Streams, sort_by SortBy, shuffle Shuffle,
-            convert Convert, dedup Dedup, substrings Substrings
+            convert Convert, dedup Dedup,
+            dedup_spans Spans, dedup_lines Lines, substrings Substrings
         );
     };
     ($sweep:ident: $($test:ident $job:ident),*) => {$(

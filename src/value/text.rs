@@ -126,7 +126,7 @@ impl Value<'_> {
 #[inline]
 pub(crate) fn write_string(text: &[u8], out: &mut dyn Write) -> io::Result<()> {
     if let Ok(text) = simdutf8::basic::from_utf8(text) {
-        return Ok(serde_json::to_writer(out, text)?);
+        return super::json::escape::write_quoted(text, out);
     }
     let repaired = fmt::from_fn(|f| {
         let mut chunks = text.utf8_chunks();

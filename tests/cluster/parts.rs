@@ -8,12 +8,14 @@ use crate::scheduler::{
     command, corpus, files, records, refusal, run, schedule, stdout, until_commit,
 };
 
-const JOBS: [&str; 9] = [
+const JOBS: [&str; 11] = [
     "sort -k3",
     "sort --by year:r --by site",
     "shuffle --seed 3",
     "dedup --key site --key year",
     "dedup --near --shingle 6 --bands 2",
+    "dedup --spans 16",
+    "dedup --lines --mark cuts",
     "count -n 2",
     "count --by count",
     "cooccur --window 1",

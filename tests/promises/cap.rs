@@ -105,6 +105,9 @@ fn dedup() {
         &dir,
         "dedup in/corpus.tsv in/corpus.tsv --near --bands 2 --keep longest -o /dev/null",
     );
+    for repeats in ["--spans 64", "--lines --mark cuts"] {
+        assert_capped(&dir, &format!("dedup in/corpus.tsv in/corpus.tsv {repeats} -o /dev/null"));
+    }
 }
 
 #[test]

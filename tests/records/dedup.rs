@@ -1,6 +1,6 @@
 //! `dedup` against a model that compares every pair of records.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support::{CRAMPED, Dir, Random};
 
@@ -220,6 +220,7 @@ fn records_without_a_text_field_are_compared_whole() {
     assert_eq!(dir.run("dedup a.jsonl b.jsonl"), objects);
     assert_eq!(dir.run("dedup a.jsonl b.jsonl --keep last"), respelled);
     assert_eq!(dir.run("dedup a.jsonl --against b.jsonl"), "");
+    assert_eq!(dir.run("dedup a.jsonl --select a").lines().count(), 6);
 
     dir.add("text.jsonl", "{\"text\":\"owl\"}\n");
     dir.refuses("dedup text.jsonl --against a.jsonl", &["reference", "--against-field"]);
@@ -236,6 +237,39 @@ fn keys_that_were_given_as_different_values_stay_apart() {
     assert_eq!(dir.run("dedup a.jsonl a.jsonl --key k"), objects);
     assert_eq!(dir.run("dedup a.csv --key k"), table);
     assert_eq!(dir.run("dedup a.csv --key k --against b.jsonl"), table.replace("7,3\n", ""));
+}
+
+#[test]
+fn marks_name_the_winner_and_the_size_of_each_group() {
+    let (dir, ..) = corpora(7);
+    dir.add("twice.jsonl", dir.read("test.jsonl").repeat(2));
+    for flags in [
+        "--keep longest --key site --against twice.jsonl",
+        "--near --shingle 2 --bands 50 --rows 1 --keep last",
+        "--against test.jsonl --overlap 2",
+        "--threads 3 --buffer-limit 4K",
+    ] {
+        let (_, removed, largest) = run(&dir, flags);
+        let winners = BTreeMap::from_iter(removed.lines().filter_map(|line| line.split_once('\t')));
+        let marked = dir.run(&format!("dedup in --mark copy {flags}"));
+        let input = dir.read("in/0.jsonl") + &dir.read("in/1.jsonl");
+        assert_eq!(marked.lines().count(), input.lines().count());
+        let mut sizes = BTreeSet::new();
+        for (marked, record) in marked.lines().zip(input.lines()) {
+            assert!(marked.starts_with(record.strip_suffix('}').unwrap()), "{marked}");
+            let marked: serde_json::Value = serde_json::from_str(marked).unwrap();
+            let (id, size) =
+                (marked["id"].as_str().unwrap(), marked["copy"]["size"].as_u64().unwrap());
+            assert_eq!(marked["copy"]["of"].as_str(), winners.get(id).copied(), "{flags}");
+            let winner = winners.get(id).unwrap_or(&id);
+            let known = 1 + winners.values().filter(|it| *it == winner).count() as u64;
+            // The reference's other members of a group are in no list.
+            let has_others = flags.contains("twice") && winner.starts_with('r');
+            assert!(if has_others { size > known } else { size == known }, "{flags}: {marked}");
+            sizes.insert(size as usize);
+        }
+        assert!(flags.contains("--overlap") || sizes.last() == Some(&largest), "{flags}");
+    }
 }
 
 #[test]

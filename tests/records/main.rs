@@ -8,6 +8,7 @@ mod overlap;
 mod parquet_files;
 mod parquet_pages;
 mod parquet_schemas;
+mod repeats;
 mod shuffle;
 mod sort_by;
 mod support;

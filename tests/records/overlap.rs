@@ -152,7 +152,7 @@ fn an_empty_reference_is_refused() {
         ("hidden/.test.jsonl", owl),
     ]);
     std::fs::create_dir(dir.path("unmounted")).unwrap();
-    for way in ["", "--near", "--overlap 3"] {
+    for way in ["", "--near", "--overlap 3", "--lines", "--spans 20"] {
         for reference in [
             "unmounted",
             "nothing.jsonl",

@@ -1,56 +1,95 @@
-//! The second reading: the records that stay.
-
-use std::io::Write;
+//! The last reading of a job on whole records: those that stay, or all with their marks.
 
 use super::context::Dedup;
+use super::document::Losers;
+use super::groups;
+use super::ids::{ids, winners_ids};
 use super::marks::{MarkReader, Marks};
 use crate::Result;
-use crate::corpus::{RecordEncoder, RecordWriter, Skip, Unparsed};
-use crate::mapreduce::{ByteMapper, CHUNK_BYTES, Position, Record, Reread, Tally};
+use crate::corpus::{Editor, Field, Kept, RecordWriter, Skip, Unparsed};
+use crate::mapreduce::{Cursor, Position, Record, Reread, Tally};
+use crate::value::{Value, write_string};
 
 pub(super) const KEPT: &str = "kept_records";
 pub(super) const REMOVED: &str = "removed_records";
+pub(super) const MARKED: &str = "marked_records";
 
 pub(super) fn write_survivors(
     dedup: &Dedup<'_>,
     marks: &Marks,
     writer: RecordWriter<'_>,
 ) -> Result<()> {
-    let encoder = &writer.encoder();
-    let skip = if encoder.copies() == 0 { Skip::LinesAndJson } else { Skip::Nothing };
-    let job = dedup.job.clone().beside(&marks.words).record_copies(encoder.copies());
-    writer.map(&job, &Reread(&Unparsed(dedup.input, skip)), || {
-        Ok(Filter { marks: marks.read()?, encoder, spare: Vec::new(), kept: 0 })
+    // Records that are written as they are need not be parsed again.
+    let copies = writer.encoder().copies();
+    let skip = if copies == 0 { Skip::LinesAndJson } else { Skip::Nothing };
+    let job = dedup.job.clone().beside(&marks.words).record_copies(copies);
+    writer.edit(&job, &Reread(&Unparsed(dedup.input, skip)), || {
+        Ok(Filter { marks: marks.read()?, kept: 0 })
     })
 }
 
 struct Filter<'a> {
     marks: MarkReader<'a>,
-    encoder: &'a RecordEncoder,
-    spare: Vec<u8>,
     /// How many of the chunk's records have stayed.
     kept: u32,
 }
 
-impl ByteMapper for Filter<'_> {
+impl Editor for Filter<'_> {
     #[inline]
-    fn map(&mut self, record: Record<'_>, position: Position, out: &mut impl Write) -> Result<()> {
+    fn edit(&mut self, record: Record<'_>, position: Position, out: &mut Kept<'_>) -> Result<()> {
         if !self.marks.stays(position)? {
             return Ok(());
         }
         self.kept += 1;
-        let encoded = match record.format() {
-            Some(_) => self.encoder.encode(&record, &mut self.spare)?,
-            None => record.data,
-        };
-        self.encoder.write(encoded, out)
+        out.keep(&record)
     }
 
     fn end_chunk(&mut self, records: u32, tally: &mut Tally) {
         let kept = std::mem::take(&mut self.kept);
         tally.count(KEPT, kept.into());
         tally.count(REMOVED, (records - kept).into());
-        self.spare.clear();
-        self.spare.shrink_to(CHUNK_BYTES);
+    }
+}
+
+/// Writes every record with `{"of": ID, "size": N}` in the new `field`.
+pub(super) fn write_marked(
+    dedup: &Dedup<'_>,
+    losers: Losers,
+    field: &str,
+    writer: RecordWriter<'_>,
+) -> Result<()> {
+    let sizes = groups::sizes(dedup, &losers)?;
+    let winners = winners_ids(dedup, &losers, &ids(dedup, dedup.input)?)?;
+    drop(losers);
+    let job = dedup.job.clone().beside(&sizes).beside(&winners);
+    let job = job.record_copies(writer.encoder().copies().max(1));
+    writer.edit(&job, &Reread(dedup.input), || {
+        let (sizes, winners) = (sizes.read()?, winners.read()?);
+        Ok(Marker { field: Field::new(field), sizes, winners, marked: 0 })
+    })
+}
+
+struct Marker<'a> {
+    field: Field,
+    sizes: Cursor<'a, Position, u64>,
+    winners: Cursor<'a, Position, Vec<u8>>,
+    /// How many of the chunk's records have lost.
+    marked: u64,
+}
+
+impl Editor for Marker<'_> {
+    fn edit(&mut self, record: Record<'_>, position: Position, out: &mut Kept<'_>) -> Result<()> {
+        let mut json = b"{\"of\":".to_vec();
+        match self.winners.get(&position)? {
+            Some(winner) => write_string(&winner, &mut json).map(|()| self.marked += 1)?,
+            None => json.extend(b"null"),
+        }
+        json.extend(format!(",\"size\":{}}}", self.sizes.get(&position)?.unwrap_or(1)).bytes());
+        out.keep_with(&record, &self.field, &Value::of_json(&json))
+    }
+
+    fn end_chunk(&mut self, records: u32, tally: &mut Tally) {
+        tally.count(KEPT, records.into());
+        tally.count(MARKED, std::mem::take(&mut self.marked));
     }
 }

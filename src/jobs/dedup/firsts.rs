@@ -3,12 +3,14 @@
 //! Nobody asks who lost to whom, so a mapper only counts the repeats of what it has lately seen,
 //! and they never cross the shuffle.
 
+use super::delay::Delay;
 use super::document::{Hash, Side};
 use super::groups::LARGEST_GROUP;
 use crate::Result;
 use crate::mapreduce::{
     Dataset, Emitter, Input, Job, Key, Mapper, Position, Record, Reducer, Shuffle, Values,
 };
+use crate::platform::prefetch;
 
 /// A position's two numbers, and how often its hash was seen from there on.
 type Seen = (u64, u32, u32);
@@ -31,7 +33,8 @@ pub(super) fn map<F: FnMut(&Record<'_>, &mut Sightings<'_>) -> Result<()>>(
     hasher: impl Fn() -> F + Sync,
 ) -> Result<Shuffle<Hash, Seen>> {
     job.map(input, |_| {
-        Ok(Recent { hasher: hasher(), side, slots: vec![Default::default(); SLOTS] })
+        let cache = Cache { side, slots: vec![Default::default(); SLOTS], waiting: Delay::new() };
+        Ok(Recent { hasher: hasher(), cache })
     })
 }
 
@@ -40,44 +43,65 @@ pub(super) fn collect(by_hash: Shuffle<Hash, Seen>) -> Result<Dataset<Position, 
     by_hash.collect(|| First { largest: 0 })
 }
 
-/// A cache of hashes. An entry is emitted when another takes its slot.
+/// A mapper that passes the hashes of each record through a [`Cache`].
 struct Recent<F> {
     hasher: F,
+    cache: Cache,
+}
+
+/// Hashes that were seen lately. An entry is emitted when another takes its slot.
+struct Cache {
     side: Side,
     slots: Vec<(Hash, Seen)>,
+    waiting: Delay<(Hash, Position)>,
 }
 
-/// Takes the hashes of one record.
-pub(super) struct Sightings<'a> {
-    pub out: &'a mut Emitter<Hash, Seen>,
-    side: Side,
-    slots: &'a mut [(Hash, Seen)],
-}
-
-impl Sightings<'_> {
+impl Cache {
     #[inline]
-    pub fn add(&mut self, hash: Hash, position: Position) -> Result<()> {
-        match &mut self.slots[hash.1 as usize % SLOTS] {
+    fn note(&mut self, (hash, position): (Hash, Position), out: &mut Emitter<Hash, Seen>) -> Result<()> {
+        match &mut self.slots[slot_of(hash)] {
             (known, (.., count @ 1..)) if *known == hash && *count < u32::MAX => {
                 *count += 1;
                 Ok(())
             }
             slot => {
                 let chunk = if self.side == Side::Input { position.chunk } else { REFERENCE };
-                emit(std::mem::replace(slot, (hash, (chunk, position.record, 1))), self.out)
+                emit(std::mem::replace(slot, (hash, (chunk, position.record, 1))), out)
             }
         }
+    }
+}
+
+#[inline]
+fn slot_of(hash: Hash) -> usize {
+    hash.1 as usize % SLOTS
+}
+
+/// Takes the hashes of one record.
+pub(super) struct Sightings<'a> {
+    pub out: &'a mut Emitter<Hash, Seen>,
+    cache: &'a mut Cache,
+}
+
+impl Sightings<'_> {
+    #[inline]
+    pub fn add(&mut self, hash: Hash, position: Position) -> Result<()> {
+        prefetch(&self.cache.slots[slot_of(hash)]);
+        self.cache.waiting.push((hash, position)).map_or(Ok(()), |due| self.cache.note(due, self.out))
     }
 }
 
 impl<F: FnMut(&Record<'_>, &mut Sightings<'_>) -> Result<()>> Mapper<Hash, Seen> for Recent<F> {
     #[inline]
     fn map(&mut self, record: Record<'_>, out: &mut Emitter<Hash, Seen>) -> Result<()> {
-        (self.hasher)(&record, &mut Sightings { out, side: self.side, slots: &mut self.slots })
+        (self.hasher)(&record, &mut Sightings { out, cache: &mut self.cache })
     }
 
     fn cleanup(&mut self, out: &mut Emitter<Hash, Seen>) -> Result<()> {
-        self.slots.iter_mut().try_for_each(|slot| emit(std::mem::take(slot), out))
+        while let Some(due) = self.cache.waiting.pop() {
+            self.cache.note(due, out)?;
+        }
+        self.cache.slots.iter_mut().try_for_each(|slot| emit(std::mem::take(slot), out))
     }
 }
 

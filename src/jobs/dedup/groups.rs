@@ -2,10 +2,11 @@
 
 use super::context::Dedup;
 use super::document::{Doc, Losers, Member};
+use super::join::collect_beside;
 use super::options::Keep;
 use crate::Result;
 use crate::codec::Decode;
-use crate::mapreduce::{Emitter, Job, Key, Reducer, Shuffle, Values};
+use crate::mapreduce::{Dataset, Emitter, Job, Key, Position, Reducer, Shuffle, Values};
 
 /// The counter of the most documents in one group.
 pub(super) const LARGEST_GROUP: &str = "largest_group";
@@ -20,8 +21,8 @@ impl Dedup<'_> {
 }
 
 /// Every member but the first of its group, in no useful order.
-pub(super) fn losers<K>(_: &Dedup<'_>, groups: Shuffle<K, Member>) -> Result<Losers> {
-    let lists_reference = false;
+pub(super) fn losers<K>(dedup: &Dedup<'_>, groups: Shuffle<K, Member>) -> Result<Losers> {
+    let lists_reference = dedup.options.mark.is_some();
     groups.collect(|| FirstWins { lists_reference, largest: 0 })
 }
 
@@ -60,4 +61,22 @@ impl<K> Reducer<K, Member, (Doc, Doc)> for FirstWins {
         out.tally().note_maximum(LARGEST_GROUP, self.largest);
         Ok(())
     }
+}
+
+/// The size of each input record's group, in order, unless the record is alone.
+pub(super) fn sizes(dedup: &Dedup<'_>, losers: &Losers) -> Result<Dataset<Position, u64>> {
+    let job = dedup.job.clone().emits::<Doc, Doc>().beside(losers).reduces(2);
+    let by_winner = job.map_fn(losers, |(loser, winner), out| out.emit(&winner, &loser))?;
+    let sizes: Dataset<Doc, u64> = by_winner.collect_fn(|winner, losers, out| {
+        out.emit(&winner.decode()?, &losers.iter().try_fold(1, |size, it| it.map(|_| size + 1))?)
+    })?;
+    let members = collect_beside(&by_winner, &sizes, |winner, losers, sizes, out| {
+        let size: u64 = sizes.get(&winner)?.unwrap_or(1);
+        std::iter::once(Ok(winner)).chain(losers.iter()).try_for_each(|member| {
+            let Doc { is_input, position } = member?;
+            if is_input { out.emit(&position, &size) } else { Ok(()) }
+        })
+    })?;
+    drop((by_winner, sizes));
+    dedup.sorted(members)
 }

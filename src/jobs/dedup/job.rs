@@ -1,13 +1,16 @@
 //! The whole job: find what repeats, and write the rest.
 
 use super::context::Dedup;
+use super::cut::{CHANGED, CUT_BYTES};
 use super::document::Losers;
-use super::filter::{KEPT, REMOVED};
+use super::filter::{KEPT, MARKED, REMOVED};
 use super::groups::LARGEST_GROUP;
+use super::lines::{UnitCutter, Units};
 use super::marks::Marks;
-use super::options::{Keep, Options};
+use super::options::{Keep, Options, Repeats};
 use super::overlap::Overlap;
-use super::{exact, filter, ids, near, report};
+use super::spans::SpanCutter;
+use super::{cut, exact, filter, ids, lines, near, report, spans};
 use crate::corpus::{Corpus, RecordWriter};
 use crate::mapreduce::{Engine, Job};
 use crate::{Error, OutputFile, Result};
@@ -22,10 +25,16 @@ pub struct Summary {
     pub kept: u64,
     /// Those that were not.
     pub removed: u64,
+    /// Those that were marked as duplicates of another, under [`Options::mark`].
+    pub marked: u64,
     /// Those that had no text field, and so were compared whole.
     pub compared_whole: u64,
     /// The most documents in one group of duplicates, the reference's included.
     pub largest_group: u64,
+    /// The bytes of text that were cut or marked, under [`Options::repeats`].
+    pub cut_bytes: u64,
+    /// The records that had such bytes, whether or not anything was left of them.
+    pub changed: u64,
 }
 
 /// What a job writes beside its records. Both need [`Options::ids`].
@@ -48,6 +57,12 @@ impl From<Option<OutputFile>> for SideOutputs {
 impl SideOutputs {
     fn check(&self, options: &Options) -> Result<()> {
         let why = match (&self.removed, &self.report) {
+            (Some(_), _) if options.repeats.is_some() => {
+                "--removed lists whole duplicates; to see which passages are cut, use --mark"
+            }
+            (Some(_), _) if options.mark.is_some() => {
+                "--mark removes nothing, so it has no --removed"
+            }
             (_, Some(_)) if options.overlap.is_none() => "--report needs --overlap",
             (Some(_), _) | (_, Some(_)) if !options.ids => "the side outputs need `Options::ids`",
             _ => return Ok(()),
@@ -89,18 +104,38 @@ pub fn run(
 
 /// Does the job, and reads its figures off the engine's counters.
 fn summarize(dedup: &Dedup<'_>, writer: RecordWriter<'_>, side: SideOutputs) -> Result<Summary> {
-    let counters = || [KEPT, REMOVED, exact::WHOLE].map(|name| dedup.counter(name));
+    let counters = || {
+        [KEPT, REMOVED, MARKED, exact::WHOLE, CUT_BYTES, CHANGED].map(|name| dedup.counter(name))
+    };
     let before = counters();
-    remove_duplicates(dedup, writer, side)?;
+    match dedup.options.repeats {
+        Some(repeats) => cut_repeats(dedup, repeats, writer)?,
+        None => remove_duplicates(dedup, writer, side)?,
+    }
     let after = counters();
-    let [kept, removed, compared_whole] = std::array::from_fn(|it| after[it] - before[it]);
+    let [kept, removed, marked, compared_whole, cut_bytes, changed] =
+        std::array::from_fn(|it| after[it] - before[it]);
     let (read, largest_group) = (kept + removed, dedup.counter(LARGEST_GROUP).max(kept.min(1)));
     dedup.engine.record(|stats, tally| {
         // Under `--overlap` the first stage reads the reference.
         stats.records = read;
         tally.note_maximum(LARGEST_GROUP, largest_group);
     });
-    Ok(Summary { read, kept, removed, compared_whole, largest_group })
+    Ok(Summary { read, kept, removed, marked, compared_whole, largest_group, cut_bytes, changed })
+}
+
+fn cut_repeats(dedup: &Dedup<'_>, repeats: Repeats, writer: RecordWriter<'_>) -> Result<()> {
+    let job = dedup.job.clone();
+    if let Repeats::Spans(bytes) = repeats {
+        let cuts = spans::find(dedup, bytes)?;
+        return cut::write(dedup, job.beside(&cuts), writer, || Ok(SpanCutter(cuts.read()?)));
+    }
+    let units = Units {
+        are_paragraphs: repeats == Repeats::Paragraphs,
+        min_bytes: dedup.options.min_bytes,
+    };
+    let marks = lines::find(dedup, units)?;
+    cut::write(dedup, job.beside(&marks.words), writer, || UnitCutter::new(units, &marks))
 }
 
 /// The side outputs are written before the records and finished after them, so that a full disk stops
@@ -111,7 +146,7 @@ fn remove_duplicates(
     mut side: SideOutputs,
 ) -> Result<()> {
     let Dedup { options, reference, job, .. } = dedup;
-    let asks_for_winners = side.removed.is_some();
+    let asks_for_winners = side.removed.is_some() || options.mark.is_some();
     if !(options.near || options.keep != Keep::First || reference.is_some() || asks_for_winners) {
         return filter::write_survivors(
             dedup,
@@ -121,9 +156,13 @@ fn remove_duplicates(
     }
     let losers = losers(dedup, side.report.as_mut())?;
     side.removed.iter_mut().try_for_each(|file| ids::list_removed(dedup, &losers, file))?;
-    let marks = Marks::new(job, &losers, false)?;
-    drop(losers);
-    filter::write_survivors(dedup, &marks, writer)?;
+    if let Some(field) = &options.mark {
+        filter::write_marked(dedup, losers, field, writer)?;
+    } else {
+        let marks = Marks::new(job, &losers, false)?;
+        drop(losers);
+        filter::write_survivors(dedup, &marks, writer)?;
+    }
     side.removed.into_iter().chain(side.report).try_for_each(OutputFile::finish)
 }
 

@@ -4,6 +4,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::document::{Hash, shorten};
 use crate::Result;
+use crate::corpus::Format;
 use crate::io::Whole;
 use crate::jobs::fields::RequiredField;
 use crate::mapreduce::{Record, Tally};
@@ -59,6 +60,10 @@ impl KeyHasher {
         self.key.clear();
         let (raw, parser) = Whole::parsed(record.whole)?;
         parser.members(raw, &mut |name, value| {
+            // pandas stores row labels so, and does not compare them in `drop_duplicates`.
+            if name.starts_with(b"__index_level_") && record.format() == Some(Format::Parquet) {
+                return Ok(());
+            }
             self.add(&Value::Text(name.into()))?;
             self.add(&value)
         })?;

@@ -3,11 +3,13 @@
 //! Positions arrive in the order of their hashes. Gathering them into 64-bit words before the
 //! shuffle leaves far fewer records to sort.
 
+use super::delay::Delay;
 use super::shingles::mix;
 use crate::Result;
 use crate::codec::Decode;
 use crate::mapreduce::{Cursor, Dataset, Emitter, Job, Mapper, Position};
 use crate::memory::Array;
+use crate::platform::prefetch;
 
 /// A chunk, and which 64 of its records a word is about.
 pub(super) type Place = (u64, u32);
@@ -65,6 +67,8 @@ struct Words {
     /// A place's two numbers, and its word. A slot whose word is 0 is free.
     slots: Array<[u64; 3]>,
     len: usize,
+    /// Positions, each with the slot where the search for its word starts.
+    waiting: Delay<(Position, usize)>,
 }
 
 impl Words {
@@ -76,7 +80,20 @@ impl Words {
         Ok(Self {
             slots: Array::new((positions as usize / 8).clamp(64, bytes / Self::SLOT))?,
             len: 0,
+            waiting: Delay::new(),
         })
+    }
+
+    #[inline]
+    fn mark(&mut self, (position, mut at): (Position, usize), out: &mut Emitter<Place, u64>) -> Result<()> {
+        let Position { chunk, record } = position;
+        let (slots, nth) = (&mut *self.slots, u64::from(record / 64));
+        while slots[at][2] != 0 && slots[at][..2] != [chunk, nth] {
+            at = if at + 1 == slots.len() { 0 } else { at + 1 };
+        }
+        self.len += usize::from(slots[at][2] == 0);
+        slots[at] = [chunk, nth, slots[at][2] | 1 << (record % 64)];
+        if 2 * self.len > slots.len() { self.emit_all(out) } else { Ok(()) }
     }
 
     fn emit_all(&mut self, out: &mut Emitter<Place, u64>) -> Result<()> {
@@ -91,19 +108,17 @@ impl Words {
 impl<K: Decode + Into<Position>, V: Decode> Mapper<Place, u64, (K, V)> for Words {
     #[inline]
     fn map(&mut self, (key, _): (K, V), out: &mut Emitter<Place, u64>) -> Result<()> {
-        let Position { chunk, record } = key.into();
-        let (slots, nth) = (&mut *self.slots, u64::from(record / 64));
-        let hash = mix(chunk.rotate_left(20) ^ nth);
-        let mut at = ((u128::from(hash) * slots.len() as u128) >> 64) as usize;
-        while slots[at][2] != 0 && slots[at][..2] != [chunk, nth] {
-            at = if at + 1 == slots.len() { 0 } else { at + 1 };
-        }
-        self.len += usize::from(slots[at][2] == 0);
-        slots[at] = [chunk, nth, slots[at][2] | 1 << (record % 64)];
-        if 2 * self.len > slots.len() { self.emit_all(out) } else { Ok(()) }
+        let position: Position = key.into();
+        let hash = mix(position.chunk.rotate_left(20) ^ u64::from(position.record / 64));
+        let home = ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize;
+        prefetch(&self.slots[home]);
+        self.waiting.push((position, home)).map_or(Ok(()), |due| self.mark(due, out))
     }
 
     fn cleanup(&mut self, out: &mut Emitter<Place, u64>) -> Result<()> {
+        while let Some(due) = self.waiting.pop() {
+            self.mark(due, out)?;
+        }
         self.emit_all(out)
     }
 }

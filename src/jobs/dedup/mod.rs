@@ -1,4 +1,4 @@
-//! Removes duplicate records, and keeps the input's order.
+//! Removes duplicate records, or cuts repeated passages out of them, and keeps the input's order.
 //!
 //! The first reading turns records into hashes, and those are sorted with the records' positions.
 //! The last reading has the result beside it, in input order:
@@ -7,6 +7,8 @@
 //! exact     record → hash ──────────────────────────→ groups ─┐
 //! near      record → band keys → edges → components → groups ─┼→ losers → marks → filter
 //! overlap   record → n-grams that the reference may have ─────┘
+//! lines     record → a hash for each line or paragraph → firsts → marks ─┬→ cut
+//! spans     record → super-windows → alignment ─────────────────→ cuts ──┘
 //! ```
 //!
 //! ```
@@ -28,6 +30,8 @@
 mod bloom;
 mod components;
 mod context;
+mod cut;
+mod delay;
 mod document;
 mod exact;
 mod filter;
@@ -37,6 +41,7 @@ mod ids;
 mod job;
 mod join;
 mod keys;
+mod lines;
 mod marks;
 mod minhash;
 mod near;
@@ -48,6 +53,8 @@ mod reach;
 mod reference;
 mod report;
 mod shingles;
+mod spans;
+mod text;
 
 pub use job::{SideOutputs, Summary, run};
-pub use options::{Keep, Options};
+pub use options::{Keep, Options, Repeats};

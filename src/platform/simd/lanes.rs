@@ -10,6 +10,10 @@ pub(crate) trait Lanes: Copy {
 
     fn equal(self, byte: u8) -> u64;
 
+    /// Takes the block as sixteen `i32`, and gives the four bytes of each that is greater than `bound`.
+    #[cfg_attr(not(feature = "jobs"), allow(dead_code))]
+    fn greater_i32(self, bound: i32) -> u64;
+
     /// The bytes that are one of `bytes`, or an ASCII control character below the space.
     #[inline(always)]
     fn control_or(self, bytes: [u8; 2]) -> u64 {

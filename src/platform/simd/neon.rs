@@ -71,6 +71,13 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
+    fn greater_i32(self, bound: i32) -> u64 {
+        self.gather(|it| unsafe {
+            vreinterpretq_u8_u32(vcgtq_s32(vreinterpretq_s32_u8(it), vdupq_n_s32(bound)))
+        })
+    }
+
+    #[inline(always)]
     fn control_or(self, [first, second]: [u8; 2]) -> u64 {
         self.gather(|it| unsafe {
             let either =

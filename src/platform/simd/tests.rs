@@ -19,6 +19,11 @@ impl Kernel for AgainstBytes {
             for (low, high) in [(0, 31), (b'a', b'z'), (9, 9), (1, 127)] {
                 assert_eq!(block.within(low, high), naive(&|byte| (low..=high).contains(&byte)));
             }
+            for bound in [i32::MIN, -1, 0, 0x0505_0505, i32::MAX] {
+                let numbers = bytemuck::cast::<_, [i32; 16]>(bytes);
+                let greater = (0..64).filter(|byte| numbers[byte / 4] > bound);
+                assert_eq!(block.greater_i32(bound), greater.map(|byte| 1 << byte).sum::<u64>());
+            }
             for wanted in [0, b'\n', 127, 128, 255] {
                 let expected = naive(&|byte| byte == wanted);
                 assert_eq!(block.equal(wanted), expected);

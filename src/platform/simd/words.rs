@@ -49,6 +49,12 @@ impl Lanes for Words {
             !(at_least(difference, 1) | difference)
         })
     }
+
+    #[inline(always)]
+    fn greater_i32(self, bound: i32) -> u64 {
+        let numbers: [i32; 16] = bytemuck::cast(self.0.map(u64::to_le_bytes));
+        numbers.iter().rev().fold(0, |bits, &number| bits << 4 | (0xf * u64::from(number > bound)))
+    }
 }
 
 /// What `x86` and `neon` have beside their blocks.

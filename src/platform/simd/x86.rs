@@ -56,7 +56,7 @@ struct Avx2([__m256i; 2]);
 /// The two differ only in the names of their instructions.
 macro_rules! lanes {
     ($block:ident, $bytes:literal, $splat:ident, $add:ident, $or:ident, $equal:ident, $greater:ident,
-     $top_bits:ident) => {
+     $top_bits:ident, $splat_i32:ident, $greater_i32:ident) => {
         // SAFETY, for each block below: a value of the type shows that the processor has these
         // instructions, and none of them touches memory.
         #[allow(clippy::undocumented_unsafe_blocks)]
@@ -90,6 +90,14 @@ macro_rules! lanes {
             }
 
             #[inline(always)]
+            fn greater_i32(mut self, bound: i32) -> u64 {
+                for numbers in &mut self.0 {
+                    *numbers = unsafe { $greater_i32(*numbers, $splat_i32(bound)) };
+                }
+                self.high()
+            }
+
+            #[inline(always)]
             fn control_or(mut self, [first, second]: [u8; 2]) -> u64 {
                 for bytes in &mut self.0 {
                     *bytes = unsafe {
@@ -106,9 +114,9 @@ macro_rules! lanes {
 
 lanes! {
     Sse2, 16, _mm_set1_epi8, _mm_add_epi8, _mm_or_si128, _mm_cmpeq_epi8, _mm_cmpgt_epi8,
-    _mm_movemask_epi8
+    _mm_movemask_epi8, _mm_set1_epi32, _mm_cmpgt_epi32
 }
 lanes! {
     Avx2, 32, _mm256_set1_epi8, _mm256_add_epi8, _mm256_or_si256, _mm256_cmpeq_epi8,
-    _mm256_cmpgt_epi8, _mm256_movemask_epi8
+    _mm256_cmpgt_epi8, _mm256_movemask_epi8, _mm256_set1_epi32, _mm256_cmpgt_epi32
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use extsort_mr::Result;
 use extsort_mr::corpus::Format;
-use extsort_mr::jobs::dedup::{self, Keep, Options, SideOutputs};
+use extsort_mr::jobs::dedup::{self, Keep, Options, Repeats, SideOutputs};
 
 use crate::analyzer_flag::AnalyzerFlag;
 use crate::corpus_flags::CorpusFlags;
@@ -15,10 +15,12 @@ use crate::{Answer, report};
 
 const NEAR: &str = "Near duplicates";
 const REFERENCE: &str = "Against a reference";
+const REPEATS: &str = "Repeats inside texts";
 
-/// Remove duplicate records, and keep the input's order
+/// Remove duplicate records, or cut repeated passages out of them, and keep the input's order
 #[derive(Args)]
 #[command(group(ArgGroup::new("by_words").args(["near", "overlap"])))]
+#[command(group(ArgGroup::new("repeats").args(["spans", "lines", "paragraphs"])))]
 #[command(mut_arg("analyzer", |flag| flag.requires("by_words")))]
 #[command(mut_arg("fold_accents", |flag| flag.requires("by_words")))]
 pub struct Dedup {
@@ -31,6 +33,10 @@ pub struct Dedup {
     /// List each removed record's id there, with the id of the document that it lost to
     #[arg(long, value_name = "FILE")]
     removed: Option<PathBuf>,
+    /// Remove nothing, and add this field to each record: the id that it lost to and the size of its
+    /// group, or the [start, end] bytes of its repeats
+    #[arg(long, value_name = "FIELD")]
+    mark: Option<String>,
     #[command(flatten)]
     records: RecordFlags,
     #[command(flatten)]
@@ -69,6 +75,18 @@ pub struct Dedup {
     /// With --overlap: write a JSON line there for each reference document that was found
     #[arg(long, help_heading = REFERENCE, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Cut every stretch of N bytes that also starts at an earlier place
+    #[arg(long, help_heading = REPEATS, value_name = "N")]
+    spans: Option<usize>,
+    /// Cut each line that stood earlier, unless it is blank
+    #[arg(long, help_heading = REPEATS)]
+    lines: bool,
+    /// Cut each paragraph that stood earlier, with the blank lines after it
+    #[arg(long, help_heading = REPEATS)]
+    paragraphs: bool,
+    /// With --lines or --paragraphs: shorter ones stay
+    #[arg(long, help_heading = REPEATS, value_name = "N")]
+    min_bytes: Option<usize>,
     #[command(flatten)]
     corpus: CorpusFlags,
 }
@@ -106,10 +124,7 @@ impl Dedup {
                 "compared all the fields of {records}, for want of a text field"
             ));
         }
-        let dedup::Summary { kept, removed, largest_group, .. } = summary;
-        session.summarize(format!(
-            "kept {kept} and removed {removed}; the largest group had {largest_group}"
-        ));
+        session.summarize(describe(&summary, &options));
         Ok(Answer::Yes)
     }
 
@@ -122,7 +137,29 @@ impl Dedup {
             (self.analyzer.analyzer, self.analyzer.fold_accents);
         (options.max_matches, options.against_fields) =
             (self.max_matches, self.against_field.clone());
+        options.repeats = (self.spans.map(Repeats::Spans))
+            .or(self.lines.then_some(Repeats::Lines))
+            .or(self.paragraphs.then_some(Repeats::Paragraphs));
+        (options.min_bytes, options.mark) = (self.min_bytes.unwrap_or(0), self.mark.clone());
         options.ids = self.removed.is_some() || self.report.is_some();
         options
+    }
+}
+
+/// What was removed or, under `--mark`, would have been.
+fn describe(summary: &dedup::Summary, options: &Options) -> String {
+    let dedup::Summary { kept, removed, largest_group, cut_bytes, changed, marked, .. } = *summary;
+    let (bytes, records) = (report::counted(cut_bytes, "byte"), report::counted(changed, "record"));
+    match (options.repeats, &options.mark) {
+        (None, None) => {
+            format!("kept {kept} and removed {removed}; the largest group had {largest_group}")
+        }
+        (None, Some(_)) => {
+            format!("marked {marked} as duplicates; the largest group had {largest_group}")
+        }
+        (Some(_), None) => format!(
+            "cut {bytes} from {records}; kept {kept} and removed {removed} that were left blank"
+        ),
+        (Some(_), Some(_)) => format!("marked {bytes} in {records}"),
     }
 }
