@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::analyzer::Analysis;
+use super::analyzer::{Analysis, Analyzer};
 use super::batch::{Gatherer, Terms};
 use super::candidate::{ascii, unicode};
 use super::filter::Filter;
@@ -65,7 +65,11 @@ impl<E, F: FnMut(Terms<'_>) -> Result<(), E>> Batcher<'_, F> {
             if analysis.analyzer.stems() {
                 gatherer.note_word(token.word);
             }
-            gatherer.push(token.term)
+            // A head is copied without a call, but cannot show a zero byte.
+            match token.term.len() <= 16 && analysis.analyzer != Analyzer::Whitespace {
+                true => gatherer.push_head(token.head),
+                false => gatherer.push(token.term),
+            }
         });
         match plain {
             Some(word) => ascii(*analysis, text, span, word, buffer, &mut sink)?,

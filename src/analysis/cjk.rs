@@ -17,9 +17,16 @@ pub(super) fn analyze<E>(
     term: &mut String,
     sink: &mut Sink<impl FnMut(Token<'_>) -> Result<(), E>>,
 ) -> Result<(), E> {
-    let mut bigrams = Bigrams::default();
-    for span in segment::words(text) {
-        let (found, start) = (&text[span.clone()], offset + span.start);
+    let (mut bigrams, mut at) = (Bigrams::default(), 0);
+    while at < text.len() {
+        let ideographs = segment::bare_ideographs(&text[at..]);
+        if !ideographs.is_empty() {
+            bigrams.push_ideographs(ideographs, offset + at, sink)?;
+            at += ideographs.len();
+            continue;
+        }
+        let Some(len) = segment::word_len(text, &mut at) else { continue };
+        let (found, start) = (&text[at - len..at], offset + at - len);
         if is_cjk(found) {
             for (c, at) in fold(found, analysis) {
                 bigrams.push(c, start + at.start..start + at.end, sink)?;
@@ -28,7 +35,7 @@ pub(super) fn analyze<E>(
             bigrams.finish(sink)?;
             term.clear();
             term.extend(fold(found, analysis).map(|(c, _)| c));
-            sink.word(term.as_bytes(), start..offset + span.end)?;
+            sink.word(term.as_bytes(), start..start + len)?;
         }
     }
     bigrams.finish(sink)
@@ -99,6 +106,27 @@ impl Bigrams {
             _ => self.finish(sink)?,
         }
         self.last = Some((c, span));
+        Ok(())
+    }
+
+    /// Takes [bare ideographs](segment::bare_ideographs) that start at `offset`. No filter changes
+    /// them, so each pair is a term as it stands in the text.
+    fn push_ideographs<E>(
+        &mut self,
+        ideographs: &str,
+        offset: usize,
+        sink: &mut Sink<impl FnMut(Token<'_>) -> Result<(), E>>,
+    ) -> Result<(), E> {
+        const WIDTH: usize = segment::IDEOGRAPH_BYTES;
+        let mut chars = ideographs.chars();
+        chars.next().map_or(Ok(()), |first| self.push(first, offset..offset + WIDTH, sink))?;
+        let Some(last) = chars.next_back() else { return Ok(()) };
+        for (at, pair) in ideographs.as_bytes().windows(2 * WIDTH).enumerate().step_by(WIDTH) {
+            let head = pair.iter().rev().fold(0u64, |head, &byte| head << 8 | u64::from(byte));
+            sink.term(pair, head.into(), offset + at..offset + at + 2 * WIDTH)?;
+        }
+        let end = offset + ideographs.len();
+        *self = Self { last: Some((last, end - WIDTH..end)), paired: true };
         Ok(())
     }
 

@@ -14,20 +14,44 @@ pub(super) const MAX_UNITS: usize = 255;
 pub(super) fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {
-        loop {
-            let first = text[at..].chars().next()?;
-            let start = at;
-            if !(is_wordlike(first) || is_connector(first) || is_pictograph(first)) {
-                at += first.len_utf8();
-                continue;
-            }
-            let word = first_word(&text[at..], first);
-            at += word.len();
-            if word.chars().any(is_wordlike) || is_emoji(word, first) {
-                return Some(start..at);
+        while at < text.len() {
+            if let Some(len) = word_len(text, &mut at) {
+                return Some(at - len..at);
             }
         }
+        None
     })
+}
+
+/// Moves `at` past the word or the separator that starts there. Gives its length if it is a word.
+pub(super) fn word_len(text: &str, at: &mut usize) -> Option<usize> {
+    let first = text[*at..].chars().next()?;
+    if is_cjk_punctuation(first)
+        || !(is_wordlike(first) || is_connector(first) || is_pictograph(first))
+    {
+        *at += first.len_utf8();
+        return None;
+    }
+    let word = first_word(&text[*at..], first);
+    *at += word.len();
+    (word.chars().any(is_wordlike) || is_emoji(word, first)).then_some(word.len())
+}
+
+/// The bytes in each of the [`bare_ideographs`].
+pub(super) const IDEOGRAPH_BYTES: usize = 3;
+
+/// The common ideographs, U+4E00 to U+9FFF, that `text` starts with. Each is a word by itself. The
+/// last is left out if what follows might be a mark that belongs to it.
+pub(super) fn bare_ideographs(text: &str) -> &str {
+    let is_common = |bytes: &&[u8; 3]| (0xE4B8..=0xE9BF).contains(&u16::from_be_bytes([bytes[0], bytes[1]]));
+    let len = IDEOGRAPH_BYTES * text.as_bytes().as_chunks().0.iter().take_while(is_common).count();
+    let is_last_bare = !text[len..].starts_with(|c: char| !c.is_ascii() && !is_cjk_punctuation(c));
+    &text[..if is_last_bare { len } else { len.saturating_sub(IDEOGRAPH_BYTES) }]
+}
+
+/// The usual punctuation of Chinese and Japanese, which is known without Unicode's tables.
+fn is_cjk_punctuation(c: char) -> bool {
+    matches!(c, '、' | '。' | '〈'..='】' | '“' | '”' | '！' | '（' | '）' | '，' | '：' | '；' | '？')
 }
 
 fn first_word(text: &str, first: char) -> &str {

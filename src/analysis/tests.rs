@@ -136,6 +136,8 @@ fn cjk_makes_bigrams_of_what_touches() {
         ("人々の〆切", "人 々 の 切"),
         ("한국어 한국abc", "한국 국어 한국abc"),
         ("an apple at www dogs", "an apple - - dogs"),
+        ("天，下雨。了か天下", "天 下雨 了か か天 天下"),
+        ("天下\u{FE00}雨", "天下 下\u{FE00} \u{FE00}雨"),
     ] {
         assert_eq!(terms(Analyzer::Cjk, text), expected);
     }
