@@ -21,7 +21,7 @@ pub(super) fn find(
     options: &Options,
     format: Format,
     is_in_directory: bool,
-    sample: &mut Sample,
+    sample: Option<&mut Sample>,
 ) -> Result<()> {
     if let Reading::Rows = format.spec().reading {
         parquet::probe(engine, &mut probe.entry, &options.wanted)?;
@@ -59,7 +59,7 @@ pub(super) fn find(
         Unit::Binary => (entry.compression, entry.memory) = (None, 0),
         _ => entry.encoding = encoding.map_or("", |encoding| encoding.name()).into(),
     }
-    sample.look(entry, &head);
+    sample.into_iter().for_each(|sample| sample.look(entry, &head));
     Ok(())
 }
 

@@ -1,7 +1,11 @@
 //! Listing the files of a corpus.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::layout;
 use super::options::Options;
@@ -11,7 +15,7 @@ use crate::io::field_rules::FieldRules;
 use crate::io::format::Format;
 use crate::io::walk::{Filter, Hidden, walk};
 use crate::io::{Access, Decompress, Entry, Field, Files, Framing, InputFile, Probe, Rules, Unit};
-use crate::mapreduce::{Engine, is_checkpoint_file};
+use crate::mapreduce::{Engine, Workers, is_checkpoint_file};
 use crate::memory::Share;
 use crate::{Error, Result};
 
@@ -66,7 +70,14 @@ struct Lister<'a> {
     sample: Sample,
     /// How many files have passed the globs.
     listed: u64,
+    /// Files of a directory that are one document each, and have not been opened yet.
+    waiting: Vec<(Entry, Format)>,
 }
+
+/// Opening a folder's files one by one would take a third as long as indexing them on two cores.
+/// So this many wait, and are opened on a thread for each [`FILES_PER_THREAD`].
+const MOST_WAITING: usize = 512;
+const FILES_PER_THREAD: usize = 64;
 
 impl Corpus {
     /// Lists the files. Also returns the required fields that their first records did not show.
@@ -97,7 +108,7 @@ impl Corpus {
         let is_as_stored = |field: &str| corpus.rules.given_type(field.as_bytes()).is_none();
         corpus.options.wanted.bounds.extend(bounds.filter(|bound| is_as_stored(&bound.field)));
         let (hidden, sample) = (Hidden::default(), Sample::new(options));
-        let mut lister = Lister { corpus, engine, chooser, hidden, sample, listed: 0 };
+        let mut lister = Lister { corpus, engine, chooser, hidden, sample, listed: 0, waiting: Vec::new() };
         let (mut paths, mut is_first, mut has_directory) =
             (paths.into_iter().peekable(), true, false);
         while let Some(path) = paths.next() {
@@ -124,10 +135,25 @@ impl Corpus {
         lister.finish()
     }
 
+    fn push(&mut self, probe: Probe, format: Format) -> Result<()> {
+        if probe.entry.layout.unit != Unit::Binary {
+            let (files, numbered) = self.formats.entry(format).or_default();
+            *files += 1;
+            *numbered += u64::from(probe.entry.layout.numbered);
+        }
+        self.files.push(probe)
+    }
+
     /// Copies any pipes to scratch space, so that more than one job can read the corpus.
     pub fn spool_pipes(&self) -> Result<()> {
         self.files.spool_pipes()
     }
+}
+
+fn open(engine: &Engine, listed: &Entry) -> Result<Probe> {
+    let mut probe = Probe::open(engine, &listed.path, Decompress::ByBytes)?;
+    probe.entry.name_start = listed.name_start;
+    Ok(probe)
 }
 
 /// The format of a file that was named as an input.
@@ -160,13 +186,14 @@ impl Lister<'_> {
             let path = root.join(below);
             let root_len = path.as_os_str().len() - below.as_os_str().len();
             let name_start = if is_alone { root_len } else { 0 };
-            let Some(entry) = Entry::stat(&path).ok().filter(|entry| !entry.is_unopened()) else {
+            let Some(metadata) = path.metadata().ok().filter(Metadata::is_file) else {
+                self.probe_waiting()?;
                 let mut entry =
                     Entry { name_start, ..Entry::new(&path, Access::Unopened { sniff: false }) };
                 entry.layout.unit = Unit::Special;
                 return self.corpus.files.push(Probe::unread(entry));
             };
-            if !engine.outputs().admit(&path, &path.metadata()?, true)? {
+            if !engine.outputs().admit(&path, &metadata, true)? {
                 return Ok(());
             }
             let format = given.or(Format::of_name(below)).unwrap_or(Format::Text);
@@ -178,20 +205,15 @@ impl Lister<'_> {
                      among them with --glob, or read them all one way with --format"
                 )));
             }
-            self.add_file(Entry { name_start, ..entry }, format, true)
+            self.add_file(Entry { name_start, ..Entry::of_file(&path, &metadata) }, format, true)
         })?;
         self.hidden = hidden;
-        Ok(())
+        self.probe_waiting()
     }
 
     fn add_file(&mut self, listed: Entry, format: Format, is_in_directory: bool) -> Result<()> {
-        let added = self.probe_file(listed, format, is_in_directory);
-        self.corpus.files.defer_refusal(added)
-    }
-
-    fn probe_file(&mut self, listed: Entry, format: Format, is_in_directory: bool) -> Result<()> {
         self.listed += 1;
-        let Corpus { options, files, formats, .. } = &mut self.corpus;
+        let options = &mut self.corpus.options;
         if let Some(flag) = options.unused_by(format) {
             return Err(Error::invalid(format_args!(
                 "{flag} does not apply to {}, which is read as {format}; \
@@ -205,19 +227,52 @@ impl Lister<'_> {
         let is_lines_by_default = format == Format::Lines && options.format.is_none();
         if !self.chooser.opens(&InputFile { is_lines_by_default, ..listed.as_input_file() })? {
             return Ok(());
+        } else if !(is_in_directory && format.is_whole_file()) {
+            return self.probe_file(&listed, format, is_in_directory);
         }
-        let mut probe = Probe::open(self.engine, &listed.path, Decompress::ByBytes)?;
-        probe.entry.name_start = listed.name_start;
-        layout::find(self.engine, &mut probe, options, format, is_in_directory, &mut self.sample)?;
-        if probe.entry.layout.unit != Unit::Binary {
-            let (files, numbered) = formats.entry(format).or_default();
-            *files += 1;
-            *numbered += u64::from(probe.entry.layout.numbered);
-        }
-        if may_grow(&probe.entry) {
-            probe.entry.layout.resume = self.chooser.resumes_at(&probe.entry.as_input_file())?;
-        }
-        files.push(probe)
+        self.waiting.push((listed, format));
+        if self.waiting.len() < MOST_WAITING { Ok(()) } else { self.probe_waiting() }
+    }
+
+    fn probe_file(&mut self, listed: &Entry, format: Format, is_in_directory: bool) -> Result<()> {
+        let (engine, options) = (self.engine, &self.corpus.options);
+        let probe = open(engine, listed).and_then(|mut probe| {
+            let sample = Some(&mut self.sample);
+            layout::find(engine, &mut probe, options, format, is_in_directory, sample)?;
+            if may_grow(&probe.entry) {
+                probe.entry.layout.resume = self.chooser.resumes_at(&probe.entry.as_input_file())?;
+            }
+            Ok(probe)
+        });
+        let added = probe.and_then(|probe| self.corpus.push(probe, format));
+        self.corpus.files.defer_refusal(added)
+    }
+
+    /// Looks at the waiting files on several threads, and adds them in order. One that is compressed or
+    /// cannot be read is looked at again, alone, so that decoders and errors come one at a time.
+    fn probe_waiting(&mut self) -> Result<()> {
+        let (engine, options) = (self.engine, &self.corpus.options);
+        let waiting = std::mem::take(&mut self.waiting);
+        let look = |(listed, format): &(Entry, Format)| {
+            let mut probe = open(engine, listed).ok().filter(|it| it.entry.plain_size().is_some())?;
+            layout::find(engine, &mut probe, options, *format, true, None).ok()?;
+            Some(probe.entry)
+        };
+        let (entries, next) = (Vec::from_iter(waiting.iter().map(|_| OnceLock::new())), AtomicUsize::new(0));
+        Workers::run(engine, engine.threads().min(waiting.len() / FILES_PER_THREAD), |_, _| {
+            while let at = next.fetch_add(1, Relaxed)
+                && at < waiting.len()
+            {
+                entries[at].get_or_init(|| look(&waiting[at]));
+            }
+            Ok(())
+        })?;
+        waiting.iter().zip(entries).try_for_each(|((listed, format), entry)| {
+            match entry.into_inner().flatten() {
+                Some(entry) => self.corpus.push(Probe::unread(entry), *format),
+                None => self.probe_file(listed, *format, true),
+            }
+        })
     }
 
     fn finish(self) -> Result<(Corpus, Vec<Field>)> {

@@ -114,8 +114,12 @@ impl Entry {
         if metadata.is_dir() {
             return Err(Error::io("read", path, std::io::ErrorKind::IsADirectory.into()));
         }
-        let access = if metadata.is_file() { Access::File(Stamp::of(&metadata)) } else { unopened };
-        Ok(Self::new(path, access))
+        Ok(if metadata.is_file() { Self::of_file(path, &metadata) } else { Self::new(path, unopened) })
+    }
+
+    /// The regular file that has this `metadata`.
+    pub fn of_file(path: &Path, metadata: &std::fs::Metadata) -> Self {
+        Self::new(path, Access::File(Stamp::of(metadata)))
     }
 
     /// The path below the input directory, or as the user gave it.

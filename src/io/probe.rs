@@ -86,7 +86,7 @@ impl Probe {
         Ok(Self { entry, file: None })
     }
 
-    /// A file that is listed and never read.
+    /// A file that is not, or no longer, held open.
     pub fn unread(entry: Entry) -> Self {
         Self { entry, file: None }
     }

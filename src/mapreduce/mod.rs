@@ -82,3 +82,5 @@ pub use crate::io::{
     CHUNK_BYTES, Chunk, Fingerprint, Input, Needs, Origin as LinesOrigin, Record, Sink, Source,
     Tally, Warning,
 };
+#[cfg(feature = "jobs")]
+pub(crate) use workers::Workers;

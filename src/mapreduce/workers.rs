@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// What a phase's workers share.
 #[derive(Clone)]
-pub(super) struct Workers {
+pub(crate) struct Workers {
     engine: Engine,
     failed: Arc<AtomicBool>,
 }
@@ -63,7 +63,7 @@ impl Workers {
         self.check()
     }
 
-    pub fn watch(&self, merge: Merge) -> WatchedMerge {
+    pub(super) fn watch(&self, merge: Merge) -> WatchedMerge {
         WatchedMerge { merge, workers: self.clone(), unreported: 0 }
     }
 }
