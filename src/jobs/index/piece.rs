@@ -5,12 +5,17 @@
 //! |            four varints                      |           three columns             | bytes |
 //! ```
 //!
-//! A column is a width of 1, 2 or 4 and then numbers of that many bytes, which both sides convert
-//! with vector instructions. Documents are numbered within their task.
+//! In a column, each full block of 128 numbers is a width in bits and then the numbers, bit-packed.
+//! The rest is a width of 1, 2 or 4 and then numbers of that many bytes. Both sides convert either
+//! form with vector instructions. Documents are numbered within their task.
 
 use std::array::from_fn;
 
+use bitpacking::{BitPacker, BitPacker4x};
+
 use crate::codec::varint;
+
+const BLOCK: usize = BitPacker4x::BLOCK_LEN;
 
 /// The most occurrences in a piece.
 pub(super) const CAPACITY: usize = 1024;
@@ -20,7 +25,7 @@ pub(super) const CAPACITY: usize = 1024;
 pub(super) const LANES: usize = 16;
 
 /// The most bytes that an encoded piece takes, with such junk.
-pub(super) const MAX_BYTES: usize = 13 * CAPACITY + 4 * varint::MAX_LEN + 4 * LANES;
+pub(super) const MAX_BYTES: usize = 13 * CAPACITY + 3 * (CAPACITY / BLOCK) + 4 * varint::MAX_LEN + 4 * LANES;
 
 /// At least one posting, in columns that go on for [`LANES`] past their ends. The first posting may
 /// continue the last of the piece before.
@@ -94,6 +99,23 @@ impl Decoded {
 /// Writes a column of `len` numbers, and returns its size.
 #[inline(always)]
 fn put_column(column: &[u32], len: usize, out: &mut [u8]) -> usize {
+    let (blocks, rest) = column.split_at(len / BLOCK * BLOCK);
+    let at = if blocks.is_empty() { 0 } else { put_blocks(blocks, out) };
+    at + put_rest(rest, len % BLOCK, &mut out[at..])
+}
+
+#[inline(never)]
+fn put_blocks(numbers: &[u32], out: &mut [u8]) -> usize {
+    let packer = BitPacker4x::new();
+    numbers.chunks_exact(BLOCK).fold(0, |at, block| {
+        let width = packer.num_bits(block);
+        out[at] = width;
+        at + 1 + packer.compress(block, &mut out[at + 1..], width)
+    })
+}
+
+#[inline(always)]
+fn put_rest(column: &[u32], len: usize, out: &mut [u8]) -> usize {
     let mut all = [0; LANES];
     for (group, numbers) in column.as_chunks::<LANES>().0[..len.div_ceil(LANES)].iter().enumerate()
     {
@@ -117,6 +139,21 @@ fn put_column(column: &[u32], len: usize, out: &mut [u8]) -> usize {
 /// Reads a column of `len` numbers, and returns its size.
 #[inline(always)]
 fn take_column(bytes: &[u8], len: usize, column: &mut [u32]) -> usize {
+    let (blocks, rest) = column.split_at_mut(len / BLOCK * BLOCK);
+    let at = if blocks.is_empty() { 0 } else { take_blocks(bytes, blocks) };
+    at + take_rest(&bytes[at..], len % BLOCK, rest)
+}
+
+#[inline(never)]
+fn take_blocks(bytes: &[u8], numbers: &mut [u32]) -> usize {
+    let packer = BitPacker4x::new();
+    numbers.chunks_exact_mut(BLOCK).fold(0, |at, block| {
+        at + 1 + packer.decompress(&bytes[at + 1..], block, bytes[at].min(32))
+    })
+}
+
+#[inline(always)]
+fn take_rest(bytes: &[u8], len: usize, column: &mut [u32]) -> usize {
     let rest = &bytes[1..];
     1 + match bytes[0] {
         1 => convert(rest, len, column, u32::from),
