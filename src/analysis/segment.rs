@@ -43,7 +43,8 @@ pub(super) const IDEOGRAPH_BYTES: usize = 3;
 /// The common ideographs, U+4E00 to U+9FFF, that `text` starts with. Each is a word by itself. The
 /// last is left out if what follows might be a mark that belongs to it.
 pub(super) fn bare_ideographs(text: &str) -> &str {
-    let is_common = |bytes: &&[u8; 3]| (0xE4B8..=0xE9BF).contains(&u16::from_be_bytes([bytes[0], bytes[1]]));
+    let is_common =
+        |bytes: &&[u8; 3]| (0xE4B8..=0xE9BF).contains(&u16::from_be_bytes([bytes[0], bytes[1]]));
     let len = IDEOGRAPH_BYTES * text.as_bytes().as_chunks().0.iter().take_while(is_common).count();
     let is_last_bare = !text[len..].starts_with(|c: char| !c.is_ascii() && !is_cjk_punctuation(c));
     &text[..if is_last_bare { len } else { len.saturating_sub(IDEOGRAPH_BYTES) }]
@@ -51,7 +52,10 @@ pub(super) fn bare_ideographs(text: &str) -> &str {
 
 /// The usual punctuation of Chinese and Japanese, which is known without Unicode's tables.
 fn is_cjk_punctuation(c: char) -> bool {
-    matches!(c, '、' | '。' | '〈'..='】' | '“' | '”' | '！' | '（' | '）' | '，' | '：' | '；' | '？')
+    matches!(
+        c,
+        '、' | '。' | '〈'..='】' | '“' | '”' | '！' | '（' | '）' | '，' | '：' | '；' | '？'
+    )
 }
 
 fn first_word(text: &str, first: char) -> &str {

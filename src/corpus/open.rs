@@ -108,7 +108,8 @@ impl Corpus {
         let is_as_stored = |field: &str| corpus.rules.given_type(field.as_bytes()).is_none();
         corpus.options.wanted.bounds.extend(bounds.filter(|bound| is_as_stored(&bound.field)));
         let (hidden, sample) = (Hidden::default(), Sample::new(options));
-        let mut lister = Lister { corpus, engine, chooser, hidden, sample, listed: 0, waiting: Vec::new() };
+        let mut lister =
+            Lister { corpus, engine, chooser, hidden, sample, listed: 0, waiting: Vec::new() };
         let (mut paths, mut is_first, mut has_directory) =
             (paths.into_iter().peekable(), true, false);
         while let Some(path) = paths.next() {
@@ -240,7 +241,8 @@ impl Lister<'_> {
             let sample = Some(&mut self.sample);
             layout::find(engine, &mut probe, options, format, is_in_directory, sample)?;
             if may_grow(&probe.entry) {
-                probe.entry.layout.resume = self.chooser.resumes_at(&probe.entry.as_input_file())?;
+                probe.entry.layout.resume =
+                    self.chooser.resumes_at(&probe.entry.as_input_file())?;
             }
             Ok(probe)
         });
@@ -254,11 +256,13 @@ impl Lister<'_> {
         let (engine, options) = (self.engine, &self.corpus.options);
         let waiting = std::mem::take(&mut self.waiting);
         let look = |(listed, format): &(Entry, Format)| {
-            let mut probe = open(engine, listed).ok().filter(|it| it.entry.plain_size().is_some())?;
+            let mut probe =
+                open(engine, listed).ok().filter(|it| it.entry.plain_size().is_some())?;
             layout::find(engine, &mut probe, options, *format, true, None).ok()?;
             Some(probe.entry)
         };
-        let (entries, next) = (Vec::from_iter(waiting.iter().map(|_| OnceLock::new())), AtomicUsize::new(0));
+        let (entries, next) =
+            (Vec::from_iter(waiting.iter().map(|_| OnceLock::new())), AtomicUsize::new(0));
         Workers::run(engine, engine.threads().min(waiting.len() / FILES_PER_THREAD), |_, _| {
             while let at = next.fetch_add(1, Relaxed)
                 && at < waiting.len()

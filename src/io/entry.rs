@@ -114,7 +114,11 @@ impl Entry {
         if metadata.is_dir() {
             return Err(Error::io("read", path, std::io::ErrorKind::IsADirectory.into()));
         }
-        Ok(if metadata.is_file() { Self::of_file(path, &metadata) } else { Self::new(path, unopened) })
+        Ok(if metadata.is_file() {
+            Self::of_file(path, &metadata)
+        } else {
+            Self::new(path, unopened)
+        })
     }
 
     /// The regular file that has this `metadata`.

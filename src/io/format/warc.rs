@@ -115,7 +115,10 @@ impl Parser for Page {
         let body = crate::io::framing::without_bom(&body);
         self.text.reserve_exact(body.len());
         if is_html {
-            markup::append_text(body, &mut self.text)
+            markup::append_text(body, &mut self.text);
+            // The outer tags have left spaces at both ends.
+            self.text.truncate(self.text.trim_ascii_end().len());
+            self.text.drain(..self.text.len() - self.text.trim_ascii_start().len());
         } else {
             self.text.extend(body)
         }
@@ -128,14 +131,14 @@ impl Parser for Page {
             headers.id(),
             headers.get("WARC-Target-URI"),
             headers.get("WARC-Date"),
-            self.text.trim_ascii(),
+            &self.text[..],
         ];
         let mut fields = ["id", "url", "date", "text"].into_iter().zip(values);
         fields.try_for_each(|(name, text)| visit(name.as_bytes(), Value::Text(text.into())))
     }
 
     fn document<'a>(&'a self, raw: &'a [u8]) -> Option<(Option<&'a [u8]>, &'a [u8])> {
-        Some((Some(Headers::split(raw).0.id()), self.text.trim_ascii()))
+        Some((Some(Headers::split(raw).0.id()), &self.text[..]))
     }
 }
 

@@ -58,7 +58,11 @@ struct Cache {
 
 impl Cache {
     #[inline]
-    fn note(&mut self, (hash, position): (Hash, Position), out: &mut Emitter<Hash, Seen>) -> Result<()> {
+    fn note(
+        &mut self,
+        (hash, position): (Hash, Position),
+        out: &mut Emitter<Hash, Seen>,
+    ) -> Result<()> {
         match &mut self.slots[slot_of(hash)] {
             (known, (.., count @ 1..)) if *known == hash && *count < u32::MAX => {
                 *count += 1;
@@ -87,7 +91,10 @@ impl Sightings<'_> {
     #[inline]
     pub fn add(&mut self, hash: Hash, position: Position) -> Result<()> {
         prefetch(&self.cache.slots[slot_of(hash)]);
-        self.cache.waiting.push((hash, position)).map_or(Ok(()), |due| self.cache.note(due, self.out))
+        self.cache
+            .waiting
+            .push((hash, position))
+            .map_or(Ok(()), |due| self.cache.note(due, self.out))
     }
 }
 

@@ -85,7 +85,11 @@ impl Words {
     }
 
     #[inline]
-    fn mark(&mut self, (position, mut at): (Position, usize), out: &mut Emitter<Place, u64>) -> Result<()> {
+    fn mark(
+        &mut self,
+        (position, mut at): (Position, usize),
+        out: &mut Emitter<Place, u64>,
+    ) -> Result<()> {
         let Position { chunk, record } = position;
         let (slots, nth) = (&mut *self.slots, u64::from(record / 64));
         while slots[at][2] != 0 && slots[at][..2] != [chunk, nth] {

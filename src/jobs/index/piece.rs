@@ -25,7 +25,8 @@ pub(super) const CAPACITY: usize = 1024;
 pub(super) const LANES: usize = 16;
 
 /// The most bytes that an encoded piece takes, with such junk.
-pub(super) const MAX_BYTES: usize = 13 * CAPACITY + 3 * (CAPACITY / BLOCK) + 4 * varint::MAX_LEN + 4 * LANES;
+pub(super) const MAX_BYTES: usize =
+    13 * CAPACITY + 3 * (CAPACITY / BLOCK) + 4 * varint::MAX_LEN + 4 * LANES;
 
 /// At least one posting, in columns that go on for [`LANES`] past their ends. The first posting may
 /// continue the last of the piece before.
@@ -147,9 +148,9 @@ fn take_column(bytes: &[u8], len: usize, column: &mut [u32]) -> usize {
 #[inline(never)]
 fn take_blocks(bytes: &[u8], numbers: &mut [u32]) -> usize {
     let packer = BitPacker4x::new();
-    numbers.chunks_exact_mut(BLOCK).fold(0, |at, block| {
-        at + 1 + packer.decompress(&bytes[at + 1..], block, bytes[at].min(32))
-    })
+    numbers
+        .chunks_exact_mut(BLOCK)
+        .fold(0, |at, block| at + 1 + packer.decompress(&bytes[at + 1..], block, bytes[at].min(32)))
 }
 
 #[inline(always)]
