@@ -48,8 +48,15 @@ impl Corpus {
             }));
         };
         let (wanted, largest) = (&self.options.wanted, self.files.largest_record());
-        let (mut rows, parser) = entry
-            .checked(|| parquet::open((&self.files.disk, &entry, split), wanted, bound, largest))?;
+        let (mut rows, parser) = entry.checked(|| {
+            parquet::open(
+                (&self.files.disk, &entry, split),
+                wanted,
+                bound,
+                largest,
+                &self.last_parquet,
+            )
+        })?;
         let entry = Arc::new(entry);
         Ok(Box::new(move |chunk: &mut Chunk<'_>| {
             let is_read = entry.checked(|| rows.read(chunk, self.options.skip_errors))?;

@@ -12,7 +12,7 @@ use super::options::Options;
 use super::sample::Sample;
 use crate::disk::is_pending_dir;
 use crate::io::field_rules::FieldRules;
-use crate::io::format::Format;
+use crate::io::format::{Format, parquet};
 use crate::io::walk::{Filter, Hidden, walk};
 use crate::io::{Access, Decompress, Entry, Field, Files, Framing, InputFile, Probe, Rules, Unit};
 use crate::mapreduce::{Engine, Workers, is_checkpoint_file};
@@ -27,6 +27,7 @@ pub struct Corpus {
     pub(super) options: Options,
     pub(super) rules: FieldRules,
     pub(super) files: Files,
+    pub(super) last_parquet: parquet::LastFile,
     /// How many files have each format, and how many of those have no ids.
     pub(super) formats: BTreeMap<Format, (u64, u64)>,
     pub(super) is_one_file: bool,
@@ -98,6 +99,7 @@ impl Corpus {
             options: options.clone(),
             rules: options.rules(),
             files,
+            last_parquet: Default::default(),
             formats: BTreeMap::new(),
             is_one_file: false,
             has_files: false,

@@ -131,6 +131,14 @@ impl Store {
         self.len.load(Relaxed)
     }
 
+    /// Empties a store that nobody reads any more, unless some of its bytes are on the disk. Says
+    /// whether it did.
+    #[cfg(feature = "jobs")]
+    pub fn rewind(&self) -> bool {
+        let is_resident = self.on_disk.load(Relaxed) == 0;
+        is_resident.then(|| self.len.store(0, Relaxed)).is_some()
+    }
+
     /// Whether the next bytes are worth compressing.
     pub(super) fn compresses(&self) -> bool {
         self.space.compress

@@ -42,7 +42,7 @@ fn copy(bytes: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
         .collect();
 
     let (mut rows, mut memory, oversize) = (
-        file.read(0, projection.clone(), Vec::new()),
+        Arc::new(file).read(0, projection.clone(), Vec::new()),
         vec![0; 2 * CHUNK_BYTES],
         OversizeBuffer::new(ROOM)?,
     );

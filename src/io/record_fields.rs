@@ -35,6 +35,20 @@ impl<'a> Record<'a> {
         self.typed(field, parser.get(raw, field)?)
     }
 
+    /// Calls `visit` with what [`get`](Self::get) gives, which is quicker for Parquet.
+    #[inline]
+    pub(crate) fn lend(
+        &self,
+        field: &Field,
+        mut visit: impl FnMut(&Value<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (raw, parser) = Whole::parsed(self.whole)?;
+        match self.has_cells() || !self.rules().given.is_empty() {
+            true => visit(&self.get(field)?),
+            false => parser.lend(raw, field, &mut visit),
+        }
+    }
+
     /// Calls `visit` with the value of `field`, or with each if it is a list, and says whether the
     /// record has the field.
     #[inline]

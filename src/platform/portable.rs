@@ -69,6 +69,9 @@ pub(crate) fn is_mount_point(path: &Path) -> bool {
     device(path).zip(above).is_some_and(|(own, above)| own != above)
 }
 
+#[cfg(feature = "jobs")]
+pub(crate) fn populate(_: &mut [u8]) {}
+
 pub(crate) fn prefer_huge_pages(_: &MmapMut) {}
 
 /// Does nothing here.

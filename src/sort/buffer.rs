@@ -91,8 +91,9 @@ impl Buffer {
         let entries: &mut [Entry] = bytemuck::cast_slice_mut(entries);
         // In input order, a stretch that is sorted already is seen to be.
         entries.reverse();
+        let usual_len = if self.has_values { self.records_end / entries.len() } else { 0 };
         match comparator {
-            None => self.walk = Some(Walk::new(entries, self.has_values)),
+            None => self.walk = Some(Walk::new(entries, self.has_values, usual_len)),
             Some(compare) => entries.sort_unstable_by(|a, b| {
                 compare(a.key(records), b.key(records)).then(a.offset.cmp(&b.offset))
             }),

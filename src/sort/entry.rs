@@ -51,8 +51,8 @@ impl Entry {
 
     /// Asks for the first cache lines of the key, and for the start of the value after a short one.
     #[inline(always)]
-    pub fn prefetch(self, records: &[u8]) {
-        let (start, len) = (self.offset as usize, (self.key_len as usize).min(128));
+    pub fn prefetch(self, records: &[u8], usual_len: usize) {
+        let (start, len) = (self.offset as usize, usual_len.max(self.key_len as usize).min(128));
         for at in [0, len / 2, len] {
             platform::prefetch(records.as_ptr().wrapping_add(start + at));
         }

@@ -36,13 +36,20 @@ pub(super) struct Walk {
     outer: Vec<Level>,
     /// Whether equal keys must stay in the order of their offsets.
     stable: bool,
+    /// How much of a record is prefetched, unless its key is longer.
+    usual_len: usize,
 }
 
 impl Walk {
     /// Starts on entries that have cached their first bytes.
-    pub fn new(entries: &mut [Entry], stable: bool) -> Self {
+    pub fn new(entries: &mut [Entry], stable: bool, usual_len: usize) -> Self {
         sort(entries);
-        Self { level: Level { end: entries.len(), depth: 0, shared: 0 }, outer: Vec::new(), stable }
+        Self {
+            level: Level { end: entries.len(), depth: 0, shared: 0 },
+            outer: Vec::new(),
+            stable,
+            usual_len,
+        }
     }
 
     /// Puts the right entry at `next`, which counts up from zero, and returns how much its key
@@ -50,7 +57,7 @@ impl Walk {
     #[inline(always)]
     pub fn settle(&mut self, entries: &mut [Entry], next: usize, records: &[u8]) -> usize {
         if let Some(ahead) = entries.get(next + LOOKAHEAD) {
-            ahead.prefetch(records);
+            ahead.prefetch(records, self.usual_len);
         }
         if next == self.level.end {
             self.level = self.outer.pop().expect("the levels cover the entries");

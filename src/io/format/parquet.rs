@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::parser::{Parser, Visit, VisitNamed};
 use super::spec::{Reading, Spec};
@@ -13,6 +15,7 @@ use crate::io::field::{Field, LISTED, no_field};
 use crate::io::host::Host;
 use crate::io::parquet::{self, Bound, LeafFilter, ParquetFile, Projection, RowSource, Schema};
 use crate::io::probe::afford;
+use crate::lock::lock;
 use crate::memory::Share;
 use crate::value::Value;
 use crate::{Error, Result};
@@ -48,6 +51,10 @@ pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Resu
     afford(pages, "holding its Parquet pages")
 }
 
+/// The file that was opened last, by its path and its name. While a worker has it open, the next split
+/// of it need not read the footer again.
+pub(crate) type LastFile = Mutex<((std::path::PathBuf, usize), Weak<ParquetFile>)>;
+
 /// Opens a split of a file. Its rows may be at most `largest_row` bytes, and the job wants only
 /// those within its own `bound` too.
 pub(crate) fn open(
@@ -55,8 +62,15 @@ pub(crate) fn open(
     wanted: &Wanted,
     bound: Option<&Bound>,
     largest_row: usize,
+    last: &LastFile,
 ) -> Result<(parquet::Rows, Arc<dyn Parser>)> {
-    let file = ParquetFile::open(disk, entry, &wanted.folders, |_| Ok(()))?;
+    let name = (entry.path.clone(), entry.name_start);
+    let shared = Some(lock(last)).filter(|last| last.0 == name).and_then(|last| last.1.upgrade());
+    let file = match shared {
+        Some(file) => file,
+        None => Arc::new(ParquetFile::open(disk, entry, &wanted.folders, |_| Ok(()))?),
+    };
+    *lock(last) = (name, Arc::downgrade(&file));
     let columns =
         Columns::choose(file.schema(), wanted).map_err(|why| Error::input(entry.shown(), why))?;
     let filters = filters(&file, bound.into_iter().chain(&wanted.bounds));
@@ -73,6 +87,8 @@ struct Columns {
     rows: RowSource,
     /// The names that the job is known to ask for, and what each is in this file.
     known: Vec<(String, Option<parquet::Field>)>,
+    /// A hash of those names, under which a [`Field`] remembers its place among them.
+    hash: u64,
     is_whole: bool,
     /// A few bytes can be a long number, so a field's text is held to the size of a record.
     largest_text: usize,
@@ -104,7 +120,8 @@ impl Columns {
         let is_whole = wanted.whole && wanted.select.is_empty();
         let rows =
             RowSource::new(Arc::new(Projection::new(schema, (!is_whole).then_some(&fields))));
-        Ok(Self { rows, known, is_whole, largest_text: 0, noted_opening: OnceLock::new() })
+        let hash = known.iter().fold(0, |hash, (name, _)| xxh3_64_with_seed(name.as_bytes(), hash));
+        Ok(Self { rows, known, hash, is_whole, largest_text: 0, noted_opening: OnceLock::new() })
     }
 
     #[inline]
@@ -113,12 +130,14 @@ impl Columns {
     }
 
     /// What `field` is in this file, if its column is read.
-    #[inline]
+    #[inline(always)]
     fn resolved(&self, field: &Field) -> Option<Cow<'_, parquet::Field>> {
-        let (schema, name) = (self.rows.projection.schema(), field.name());
-        match self.known(name) {
-            Some(known) => known.map(Cow::Borrowed),
-            None if self.is_whole => schema.find(name).map(Cow::Owned),
+        let find = || self.known.iter().position(|(known, _)| known == field.name());
+        match field.column(self.hash, find) {
+            Some(at) => self.known[at].1.as_ref().map(Cow::Borrowed),
+            None if self.is_whole => {
+                self.rows.projection.schema().find(field.name()).map(Cow::Owned)
+            }
             None => None,
         }
     }
@@ -136,7 +155,9 @@ impl Parser for Columns {
             Some(field) if field.is_list && !field.is_object => {
                 self.rows.projection.values(row, &field, limit, visit).map(|()| true)
             }
-            Some(field) => visit(self.rows.projection.value(row, &field, limit)?).map(|()| false),
+            Some(field) => {
+                self.rows.projection.with_value(row, &field, limit, visit).map(|()| false)
+            }
             None => Ok(false),
         }
     }
@@ -144,7 +165,17 @@ impl Parser for Columns {
     #[inline]
     fn get<'a>(&'a self, row: &'a [u8], field: &Field) -> Result<Value<'a>> {
         let Some(field) = self.resolved(field) else { return Ok(Value::Missing) };
-        self.rows.projection.value(row, &field, self.largest_text)
+        self.rows.projection.with_value(row, &field, self.largest_text, Ok)
+    }
+
+    fn lend(
+        &self,
+        row: &[u8],
+        field: &Field,
+        visit: &mut dyn FnMut(&Value<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(field) = self.resolved(field) else { return visit(&Value::Missing) };
+        self.rows.projection.with_value(row, &field, self.largest_text, |value| visit(&value))
     }
 
     fn may_have(&self, field: &Field) -> bool {

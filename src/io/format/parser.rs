@@ -77,6 +77,17 @@ pub(crate) trait Parser: Send + Sync {
         Ok(Value::List(List(json.into())))
     }
 
+    /// Calls `visit` with what [`get`](Self::get) gives. A value that is made in its place is
+    /// several times cheaper than one that is handed up through calls.
+    fn lend(
+        &self,
+        raw: &[u8],
+        field: &Field,
+        visit: &mut dyn FnMut(&Value<'_>) -> Result<()>,
+    ) -> Result<()> {
+        visit(&self.get(raw, field)?)
+    }
+
     /// Whether any record of the file could have `field`.
     fn may_have(&self, _: &Field) -> bool {
         true

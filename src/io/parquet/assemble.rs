@@ -52,13 +52,22 @@ impl Projection {
         &self.schema
     }
 
-    /// The value of `field`. A list or an object is put into JSON of at most `limit` bytes.
-    #[inline]
-    pub fn value<'a>(&'a self, row: &'a [u8], field: &Field, limit: usize) -> Result<Value<'a>> {
-        match field.single {
-            Some(leaf) => self.single(row, leaf).ok_or_else(|| self.damaged()),
-            _ => assembled(limit, |visit| self.walk(row, &field.leaves, &field.steps, visit)),
-        }
+    /// Calls `visit` with the value of `field`. A list or an object is put into JSON of at most `limit` bytes.
+    #[inline(always)]
+    pub fn with_value<'a, T>(
+        &'a self,
+        row: &'a [u8],
+        field: &Field,
+        limit: usize,
+        visit: impl FnOnce(Value<'a>) -> Result<T>,
+    ) -> Result<T> {
+        let Some(number) = field.single else {
+            return visit(assembled(limit, |visit| {
+                self.walk(row, &field.leaves, &field.steps, visit)
+            })?);
+        };
+        let bytes = self.single(row, number).ok_or_else(|| self.damaged())?;
+        visit(bytes.map_or(Value::Null, |bytes| scalar::value(&self.schema.leaves[number], bytes)))
     }
 
     /// Visits each value in `field`, through any lists, while their texts take at most `limit` bytes.
@@ -123,19 +132,15 @@ impl Projection {
         })
     }
 
-    /// The value of a leaf outside any list.
+    /// The bytes of a leaf outside any list, unless it is null.
     #[inline(always)]
-    fn single<'a>(&self, mut row: &'a [u8], wanted: usize) -> Option<Value<'a>> {
+    fn single<'a>(&self, mut row: &'a [u8], wanted: usize) -> Option<Option<&'a [u8]>> {
         for &number in &self.numbers {
             let leaf = &self.schema.leaves[number];
             if number == wanted {
                 let is_null =
                     leaf.levels.definition > 0 && *row.split_off_first()? < leaf.levels.definition;
-                return Some(if is_null {
-                    Value::Null
-                } else {
-                    scalar::value(leaf, take_value(leaf, &mut row)?)
-                });
+                return if is_null { Some(None) } else { take_value(leaf, &mut row).map(Some) };
             }
             take_section(leaf, &mut row)?;
         }

@@ -134,6 +134,9 @@ pub(super) fn resize(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
     if len > buffer.capacity() {
         *buffer = Vec::new();
         *buffer = vec![0; len];
+        if len >= BUFFER {
+            crate::platform::populate(buffer);
+        }
     }
     buffer.resize(len, 0);
     buffer

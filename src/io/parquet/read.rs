@@ -104,7 +104,12 @@ impl ParquetFile {
     }
 
     /// Starts reading one of the [`splits`](Self::splits). Rows that fail a filter may be left out.
-    pub fn read(self, split: u64, projection: Arc<Projection>, filters: Vec<LeafFilter>) -> Rows {
+    pub fn read(
+        self: Arc<Self>,
+        split: u64,
+        projection: Arc<Projection>,
+        filters: Vec<LeafFilter>,
+    ) -> Rows {
         let start = |split| (split * self.footer.row_groups() as u64 / self.splits()) as usize;
         let groups = start(split)..start(split + 1);
         let (row, splits) = (self.first_rows[groups.start], self.splits());
@@ -146,7 +151,7 @@ impl ParquetFile {
 
 /// The rows of one split, in some of its leaves.
 pub(crate) struct Rows {
-    file: ParquetFile,
+    file: Arc<ParquetFile>,
     projection: Arc<Projection>,
     filters: Vec<LeafFilter>,
     /// The row groups to come.
@@ -260,7 +265,9 @@ impl Rows {
         self.columns_at = number + 1;
         row.start_row(number)?;
         for column in &mut self.sources {
-            column.skip(file, skipped)?;
+            if skipped > 0 {
+                column.skip(file, skipped)?;
+            }
             column.read_row(file, row)?;
         }
         // The implied leaves follow the stored ones.

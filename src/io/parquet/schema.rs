@@ -86,6 +86,13 @@ pub(super) enum Origin {
     },
 }
 
+impl Leaf {
+    /// Whether its values have a fixed width.
+    pub fn has_numbers(&self) -> bool {
+        self.physical != Physical::Bytes
+    }
+}
+
 impl Schema {
     /// What a schema takes for each element, beside its name.
     pub(super) const NODE_MEMORY: usize = 2 * size_of::<Node>() + size_of::<Leaf>() + 64;

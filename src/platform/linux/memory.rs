@@ -6,6 +6,21 @@ use std::{fs, ptr, slice};
 
 use memmap2::MmapMut;
 
+/// Maps the pages of a new `buffer` in one call, which is cheaper than a fault for each.
+#[cfg(feature = "jobs")]
+pub(crate) fn populate(buffer: &mut [u8]) {
+    const PAGE: usize = 4 << 10;
+    let Some(pages) = buffer.get_mut(buffer.as_ptr().align_offset(PAGE)..) else { return };
+    // SAFETY: the advice changes no byte. A kernel that lacks it, or has larger pages, refuses it.
+    unsafe {
+        libc::madvise(
+            pages.as_mut_ptr().cast(),
+            pages.len() / PAGE * PAGE,
+            libc::MADV_POPULATE_WRITE,
+        )
+    };
+}
+
 /// Asks for huge pages. A kernel without them gives ordinary ones.
 pub(crate) fn prefer_huge_pages(map: &MmapMut) {
     let _ = map.advise(memmap2::Advice::HugePage);

@@ -36,10 +36,10 @@ pub(super) struct BatchEncoder {
 
 impl BatchEncoder {
     /// An encoder for batches of up to `len` bytes, and for longer rows by themselves.
-    pub fn new(codec: u8, len: usize) -> Result<Self> {
+    pub fn new(is_dense: bool, len: usize) -> Result<Self> {
         let (values, numbers) = (vec![0; len + 32], Vec::with_capacity(len / 4));
         let (levels, stored) = (Default::default(), Vec::with_capacity(len + len / 4));
-        Ok(Self { compressor: PageCompressor::new(codec)?, levels, values, numbers, stored })
+        Ok(Self { compressor: PageCompressor::new(is_dense)?, levels, values, numbers, stored })
     }
 
     /// Adds the pages of `batch` to `group`.
@@ -94,7 +94,7 @@ impl BatchEncoder {
             self.stored.extend(bytes);
             Ok(())
         };
-        let mut page = self.compressor.start(&mut store);
+        let mut page = self.compressor.start(encoding == PLAIN && leaf.has_numbers(), &mut store);
         for levels in self.levels.iter().filter(|levels| !levels.is_empty()) {
             page.write(&frame(levels));
             page.write(levels);
@@ -201,7 +201,7 @@ impl BatchEncoder {
             chunk.dictionary.close();
         });
         group.add_page(|out| {
-            let mut page = self.compressor.start(out);
+            let mut page = self.compressor.start(leaf.has_numbers(), out);
             let kinds: [fn(Levels) -> u8; 2] = [|it| it.repetition, |it| it.definition];
             for level in kinds.into_iter().filter(|level| level(leaf.levels) > 0) {
                 let encode = |out: &mut dyn FnMut(&[u8])| {

@@ -10,6 +10,7 @@ use super::template::Template;
 use crate::Result;
 use crate::codec::varint;
 use crate::disk::Store;
+use crate::io::parquet::decompress::ZSTD;
 use crate::io::parquet::encoding::{PLAIN, RLE, RLE_DICTIONARY};
 use crate::io::parquet::thrift::{self, ThriftWriter};
 use crate::lock::lock;
@@ -150,7 +151,7 @@ impl RowGroup {
             let (chunk, start) = (lock(&self.chunks[number].0), *offset);
             let dictionary = chunk.uses(RLE_DICTIONARY).then(|| {
                 self.add_page(|out| {
-                    let mut page = compressor.start(out);
+                    let mut page = compressor.start(leaf.has_numbers(), out);
                     page.write(&chunk.dictionary.values);
                     page.finish(
                         2,
@@ -187,7 +188,7 @@ impl RowGroup {
                 .i32(1, leaf.physical.code())
                 .list(2, thrift::I32, encodings.len(), &encodings)
                 .list(3, thrift::BINARY, depth, &path)
-                .i32(4, template.codec)
+                .i32(4, ZSTD)
                 .i64(5, chunk.statistics.entries)
                 .i64(6, plain_len)
                 .i64(7, *offset - start)

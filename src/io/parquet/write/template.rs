@@ -7,7 +7,7 @@ use super::infer::Inferred;
 use super::metadata::FileNotes;
 use super::unify::{MOST_CATEGORIES, is_same, merge_categories, unify_fields};
 use crate::io::field::same_name;
-use crate::io::parquet::decompress::{BROTLI, GZIP, SNAPPY, ZSTD};
+use crate::io::parquet::decompress::{BROTLI, GZIP, ZSTD};
 use crate::io::parquet::footer::WRITER;
 use crate::io::parquet::read::ParquetFile;
 use crate::io::parquet::schema::{Node, Repetition, Schema};
@@ -19,7 +19,8 @@ use crate::{Error, Result};
 pub(crate) struct Template {
     pub(super) schema: Schema,
     pub rows: RowOrigin,
-    pub(super) codec: u8,
+    /// Whether the input was compressed for size, so that the output should be too.
+    pub(super) is_dense: bool,
     metadata: Pairs,
     /// The fields of `--select`, if it was given.
     pub(super) selected: Vec<String>,
@@ -39,8 +40,8 @@ pub(crate) enum RowOrigin {
 pub(crate) struct Unifier {
     selected: Vec<String>,
     columns: Vec<Node>,
-    /// The metadata and the codec, once there has been a file.
-    first: Option<(FileNotes, u8)>,
+    /// The metadata and whether its pages are dense, once there has been a file.
+    first: Option<(FileNotes, bool)>,
     /// Whether the columns are not just those that each file stores.
     is_changed: bool,
 }
@@ -76,8 +77,7 @@ impl Unifier {
             let codec =
                 (0..file.footer.row_groups()).find_map(|group| *file.chunks(group).first()?);
             let is_dense = matches!(codec.map(|it| it.codec), Some(ZSTD | GZIP | BROTLI));
-            (self.columns, self.first) =
-                (columns, Some((notes, if is_dense { ZSTD } else { SNAPPY })));
+            (self.columns, self.first) = (columns, Some((notes, is_dense)));
             return Ok(None);
         };
         first.unify(notes);
@@ -112,7 +112,8 @@ impl Unifier {
             }
             self.columns.push(Inferred::column_like(name, example));
         }
-        let (is_changed, (notes, codec)) = (self.is_changed || added.is_some(), self.first.unzip());
+        let (is_changed, (notes, is_dense)) =
+            (self.is_changed || added.is_some(), self.first.unzip());
         let schema = Schema::new(Path::new("the output"), self.columns);
         if schema.leaves.is_empty() {
             return Err(Error::invalid(
@@ -120,11 +121,14 @@ impl Unifier {
             ));
         }
         let metadata = notes.unwrap_or_default().finish(&schema.root.children, is_changed);
-        let (rows, codec) = (
-            if is_changed { RowOrigin::Recast } else { RowOrigin::Copied },
-            codec.unwrap_or(SNAPPY),
-        );
-        Ok(Template { schema, rows, codec, metadata, selected: self.selected })
+        let rows = if is_changed { RowOrigin::Recast } else { RowOrigin::Copied };
+        Ok(Template {
+            schema,
+            rows,
+            is_dense: is_dense == Some(true),
+            metadata,
+            selected: self.selected,
+        })
     }
 }
 

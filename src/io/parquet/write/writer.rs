@@ -9,7 +9,7 @@ use super::batch::{BatchEncoder, RowBatch, not_a_row};
 use super::compress::PageCompressor;
 use super::row_group::{RowGroup, WaitingPage};
 use super::template::Template;
-use crate::disk::{Scratch, Spool};
+use crate::disk::{Scratch, Spool, Store};
 use crate::io::parquet::footer::MAGIC;
 use crate::io::parquet::row::{LARGEST_ROW, take_framed};
 use crate::io::parquet::thrift;
@@ -50,8 +50,7 @@ impl WriterPlan {
         let largest_row = Share::RECORD.of(cap).min(LARGEST_ROW);
         // A batch has a cursor for each row, and an encoder holds a leaf in up to three forms.
         let held = batch + batch / 2;
-        let encoder =
-            2 * batch + leaves * size_of::<WaitingPage>() + PageCompressor::memory(template.codec);
+        let encoder = 2 * batch + leaves * size_of::<WaitingPage>() + PageCompressor::MEMORY;
         let least =
             largest_row.max(held) + encoder + RowGroup::memory(&template) + 3 * RESIDENT_FOOTER;
         let (spare, helper) =
@@ -88,6 +87,8 @@ pub(crate) struct Writer<W> {
     sent: usize,
     received: usize,
     group: Option<OpenGroup>,
+    /// The store of the last row group's pages, for the next.
+    store: Option<Arc<Store>>,
     /// What the footer says of the finished row groups, their number, and their rows.
     footer: Spool,
     groups: usize,
@@ -128,7 +129,7 @@ impl<W: Write> Writer<W> {
         Ok(Self {
             out,
             offset: MAGIC.len() as u64,
-            encoder: BatchEncoder::new(plan.template.codec, plan.batch)?,
+            encoder: BatchEncoder::new(plan.template.is_dense, plan.batch)?,
             scratch: scratch.clone(),
             filling: RowBatch::default(),
             full: plan.batch,
@@ -136,6 +137,7 @@ impl<W: Write> Writer<W> {
             sent: 0,
             received: 0,
             group: None,
+            store: None,
             footer: Spool::small(scratch.store(RESIDENT_FOOTER)?),
             groups: 0,
             rows: 0,
@@ -194,10 +196,13 @@ impl<W: Write> Writer<W> {
         let group = match &mut self.group {
             Some(group) => group,
             none => {
-                let pages = RowGroup::new(
-                    self.plan.template.clone(),
-                    self.scratch.store(self.plan.resident)?,
-                );
+                // Memory that is used again need not be zeroed by the kernel.
+                let store = match self.store.take().filter(|store| store.rewind()) {
+                    Some(store) => store,
+                    None => self.scratch.store(self.plan.resident)?,
+                };
+                let pages =
+                    RowGroup::new(self.plan.template.clone(), self.store.insert(store).clone());
                 none.insert(OpenGroup { pages: Arc::new(pages), batches: 0, bytes: 0, rows: 0 })
             }
         };
@@ -227,7 +232,7 @@ impl<W: Write> Writer<W> {
         let helper = self.sent % self.plan.helpers;
         if helper == self.helpers.len() {
             self.helpers.push(Helper::spawn(BatchEncoder::new(
-                self.plan.template.codec,
+                self.plan.template.is_dense,
                 self.plan.batch,
             )?)?);
         }

@@ -102,16 +102,30 @@ impl FieldKey {
     /// Appends the key of `record`, and says whether it has the field.
     #[inline]
     pub fn encode(&self, record: &Record<'_>, key: &mut KeyBuffer) -> Result<bool> {
-        let value = record.get(&self.field)?;
-        match &value {
+        let mut is_there = false;
+        record.lend(&self.field, |value| {
+            is_there = !matches!(value, Value::Missing);
+            self.encode_value(record, value, key)
+        })?;
+        Ok(is_there)
+    }
+
+    #[inline]
+    fn encode_value(
+        &self,
+        record: &Record<'_>,
+        value: &Value<'_>,
+        key: &mut KeyBuffer,
+    ) -> Result<()> {
+        match value {
             Value::Object(_) => return Err(record.error(self.field.holds_objects())),
             Value::Text(_) | Value::Bytes(_) | Value::Decimal(_) | Value::List(_) => {
-                self.check_room(record, &value, key)?;
+                self.check_room(record, value, key)?;
             }
             _ => {}
         }
         let (start, seed, key) = (key.bytes.len(), key.seed, &mut key.bytes);
-        match &value {
+        match value {
             Value::List(_) if value.is_nothing() => key.push(tag::NULL),
             value => {
                 value.write_key_with(key, |it, key| self.encode_scalar(record, it, seed, key))?
@@ -123,7 +137,7 @@ impl FieldKey {
             invert(&mut key[start..]);
             key[start] = if stays_behind { tag::NOT_A_NUMBER - 1 } else { key[start] };
         }
-        Ok(!matches!(value, Value::Missing))
+        Ok(())
     }
 
     #[inline]
