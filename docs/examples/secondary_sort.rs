@@ -8,7 +8,7 @@ use std::path::Path;
 
 use extsort_mr::codec::{Desc, decode};
 use extsort_mr::mapreduce::{
-    Emitter, Engine, Job, Key, Lines, Output, Partitioner, Record, Reducer, Values,
+    Emitter, Engine, Job, Key, Lines, Output, Partitioner, Record, Reducer, Target, Values,
 };
 use extsort_mr::{Error, Result};
 
@@ -33,7 +33,7 @@ impl Partitioner for ByQuarter {
     }
 
     fn partition(&self, month: Key<'_>) -> Result<usize> {
-        Ok(usize::from(month.decode::<u8>()? - 1) / 3)
+        Ok(usize::from(month.group::<u8>()? - 1) / 3)
     }
 }
 
@@ -55,7 +55,7 @@ impl Reducer for TopThree {
         for _ in 0..3 {
             let Some((temperature, year)) = years.next_pair()? else { break };
             let (Desc::<f32>(temperature), year) = (decode(temperature)?, decode::<u16>(year)?);
-            writeln!(out, "{}\t{temperature}\t{year}", month.decode::<u8>()?)?;
+            writeln!(out, "{}\t{temperature}\t{year}", month.group::<u8>()?)?;
         }
         out.tally().count("months", 1);
         Ok(())
@@ -64,7 +64,7 @@ impl Reducer for TopThree {
 
 pub(crate) fn warmest(engine: &Engine, input: &Lines, dir: &Path) -> Result<()> {
     let job = Job::new(engine).group_by::<u8>().partition_by(ByQuarter);
-    job.map_fn(input, map)?.reduce_parts(|| TopThree, dir)
+    job.map_fn(input, map)?.reduce(|| TopThree, Target::parts(engine, dir, 4, "")?)
 }
 
 fn main() -> Result<()> {

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use extsort_mr::mapreduce::{Engine, Job, Key, Lines, Output, Values};
+use extsort_mr::mapreduce::{Engine, Job, Key, Lines, Output, Target, Values};
 use extsort_mr::{Error, Result};
 
 fn identity(line: Key<'_>, copies: &mut Values<'_>, out: &mut Output<'_>) -> Result<()> {
@@ -18,7 +18,8 @@ fn identity(line: Key<'_>, copies: &mut Values<'_>, out: &mut Output<'_>) -> Res
 
 pub(crate) fn sort(engine: &Engine, input: &Lines, partitions: usize, dir: &Path) -> Result<()> {
     let job = Job::new(engine).total_order(partitions);
-    job.map_fn(input, |line, out| out.emit(line.data, &()))?.reduce_parts(|| identity, dir)
+    let parts = Target::parts(engine, dir, partitions, "")?;
+    job.map_fn(input, |line, out| out.emit(line.data, &()))?.reduce(|| identity, parts)
 }
 
 fn main() -> Result<()> {

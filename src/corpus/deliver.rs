@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem;
 
-use super::filter::{Fields, Filter};
+use super::filter::{FilteredRecord, RecordFilter};
 use super::open::Corpus;
 use super::view::{View, check_len};
 use crate::io::format::{Format, Parser};
@@ -114,8 +114,8 @@ impl<'a, S: Sink> Delivery<'a, S> {
     /// Whether the record has the types that the user gave, and matches the filter.
     fn admits(&mut self, (raw, parser): (&[u8], &dyn Parser), at: At) -> Result<bool> {
         let Corpus { options, rules, .. } = self.corpus;
-        let fields = Fields { raw, parser, rules, is_table: self.format.is_table() };
-        let passes = |all, filter: &Filter| Ok(all && filter.matches(&fields)?);
+        let fields = FilteredRecord { raw, parser, rules, is_table: self.format.is_table() };
+        let passes = |all, filter: &RecordFilter| Ok(all && filter.matches(&fields)?);
         let matches = options.filters.iter().try_fold(true, passes).and_then(|matches| {
             // Unless errors are skipped, a value of the wrong type is one when a mapper asks for it.
             for field in rules.typed_fields().filter(|_| matches && options.skip_errors) {

@@ -66,7 +66,7 @@ impl RecordWriter<'_> {
     /// let (engine, mut out, bytes) = (Engine::new(64 << 20)?, Vec::new(), Field::new("bytes"));
     /// let options = Options::default().whole_records().added_field(bytes.name(), "1");
     /// let birds = Corpus::open(&engine, [path], &options)?;
-    /// let writer = RecordWriter::new(&engine, &birds, &mut out, None)?;
+    /// let writer = RecordWriter::new(&engine, &birds, &mut out)?;
     /// writer.edit_fn(&Job::new(&engine), &birds, |bird, out| match bird.data.len() {
     ///     0 => Ok(()),
     ///     len => out.keep_with(&bird, &bytes, &Value::Integer(len as i128)),

@@ -15,7 +15,7 @@ use crate::value::{Value, is_marker, shown, times_between};
 use crate::{Error, Result};
 
 /// A record, as a filter needs it.
-pub(super) struct Fields<'a> {
+pub(super) struct FilteredRecord<'a> {
     pub raw: &'a [u8],
     pub parser: &'a dyn Parser,
     pub rules: &'a FieldRules,
@@ -23,7 +23,7 @@ pub(super) struct Fields<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Filter {
+pub(super) struct RecordFilter {
     pub query: String,
     clauses: Clauses<Test>,
     /// The fields that it names, and whether each is asked for a range.
@@ -51,7 +51,7 @@ pub(super) struct Interval {
     times: Option<Range<i128>>,
 }
 
-impl Filter {
+impl RecordFilter {
     pub fn parse(query: &str) -> Result<Self> {
         let mut filter =
             Self { query: query.into(), clauses: Clauses::default(), fields: Vec::new() };
@@ -76,12 +76,12 @@ impl Filter {
     }
 
     #[inline]
-    pub fn matches(&self, record: &Fields) -> Result<bool> {
+    pub fn matches(&self, record: &FilteredRecord) -> Result<bool> {
         matches(&self.clauses, record)
     }
 }
 
-fn matches(clauses: &Clauses<Test>, record: &Fields) -> Result<bool> {
+fn matches(clauses: &Clauses<Test>, record: &FilteredRecord) -> Result<bool> {
     let any = |nodes: &[Node<Test>], outcome: bool| {
         for node in nodes {
             let is_match = match node {
@@ -102,7 +102,10 @@ fn matches(clauses: &Clauses<Test>, record: &Fields) -> Result<bool> {
 impl Test {
     /// Whether the field's value passes, or any of them if it is a list.
     #[inline]
-    fn matches(&self, &Fields { raw, parser, rules, is_table }: &Fields) -> Result<bool> {
+    fn matches(
+        &self,
+        &FilteredRecord { raw, parser, rules, is_table }: &FilteredRecord,
+    ) -> Result<bool> {
         let (Self::Prefix(field, _) | Self::Between(field, _)) = self else { return Ok(true) };
         let (name, mut any) = (field.name(), false);
         rules.for_each(raw, parser, field, is_table, |value| {
@@ -194,7 +197,7 @@ impl Leaf for Test {
     }
 }
 
-impl Vocabulary for Filter {
+impl Vocabulary for RecordFilter {
     type Field = Option<String>;
     type Leaf = Test;
 

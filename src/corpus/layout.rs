@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use memchr::memchr;
 
 use super::options::Options;
-use super::sample::Sample;
+use super::sample::FirstRecords;
 use crate::Result;
 use crate::io::format::{Format, Head, Reading, charset, parquet};
 use crate::io::{Entry, Foreign, Layout, Probe, Unit, encoding, without_bom};
@@ -21,7 +21,7 @@ pub(super) fn find(
     options: &Options,
     format: Format,
     is_in_directory: bool,
-    sample: Option<&mut Sample>,
+    sample: Option<&mut FirstRecords>,
 ) -> Result<()> {
     if let Reading::Rows = format.spec().reading {
         parquet::probe(engine, &mut probe.entry, &options.wanted)?;

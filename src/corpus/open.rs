@@ -9,11 +9,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::layout;
 use super::options::Options;
-use super::sample::Sample;
+use super::sample::FirstRecords;
 use crate::disk::is_pending_dir;
 use crate::io::field_rules::FieldRules;
 use crate::io::format::{Format, parquet};
-use crate::io::walk::{Filter, Hidden, walk};
+use crate::io::walk::{Hidden, PathFilter, walk};
 use crate::io::{Access, Decompress, Entry, Field, Files, Framing, InputFile, Probe, Rules, Unit};
 use crate::mapreduce::{Engine, Workers, is_checkpoint_file};
 use crate::memory::Share;
@@ -68,7 +68,7 @@ struct Lister<'a> {
     engine: &'a Engine,
     chooser: &'a mut dyn Chooser,
     hidden: Hidden,
-    sample: Sample,
+    sample: FirstRecords,
     /// How many files have passed the globs.
     listed: u64,
     /// Files of a directory that are one document each, and have not been opened yet.
@@ -109,7 +109,7 @@ impl Corpus {
         let bounds = options.filters.iter().flat_map(|filter| filter.bounds());
         let is_as_stored = |field: &str| corpus.rules.given_type(field.as_bytes()).is_none();
         corpus.options.wanted.bounds.extend(bounds.filter(|bound| is_as_stored(&bound.field)));
-        let (hidden, sample) = (Hidden::default(), Sample::new(options));
+        let (hidden, sample) = (Hidden::default(), FirstRecords::new(options));
         let mut lister =
             Lister { corpus, engine, chooser, hidden, sample, listed: 0, waiting: Vec::new() };
         let (mut paths, mut is_first, mut has_directory) =
@@ -182,7 +182,7 @@ impl Lister<'_> {
         let (config, given) = (engine.config(), options.format);
         let own = options.left_out.iter().chain(config.tmp.iter()).chain(&config.checkpoint);
         let is_own = |name: &str| is_checkpoint_file(name) || is_pending_dir(name);
-        let filter = Filter::new(&options.globs, own, is_own)?;
+        let filter = PathFilter::new(&options.globs, own, is_own)?;
         let mut first: Option<(Format, PathBuf)> = None;
         let mut hidden = std::mem::take(&mut self.hidden);
         walk(engine, root, &filter, &mut hidden, |below| {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use encoding_rs::Encoding;
 
-use super::filter::Filter;
+use super::filter::RecordFilter;
 use crate::io::field_rules::FieldRules;
 use crate::io::format::{Format, Wanted};
 use crate::io::{Field, ReadSettings, Record};
@@ -21,7 +21,7 @@ pub struct Options {
     pub(super) globs: Vec<String>,
     pub(super) wanted: Wanted,
     /// A record must match all of these.
-    pub(super) filters: Vec<Filter>,
+    pub(super) filters: Vec<RecordFilter>,
     pub(super) types: Vec<(String, FieldType)>,
     /// The fields whose columns are read by their types, and what for.
     pub(super) compared: BTreeMap<String, Use>,
@@ -38,18 +38,15 @@ pub struct Options {
     pub(super) inherited: Vec<String>,
     /// Whether the files are added to an index, and so need not be like those it was built from.
     pub(crate) is_addition: bool,
-    pub(super) check: Option<Check>,
-    /// How many copies of a record the job may hold. If a reading before the job refuses a record
-    /// for its size, it names a cap with room for these.
-    pub(crate) most_copies: usize,
+    pub(super) check: Option<RecordCheck>,
 }
 
 /// Says why a mapper would refuse a record, so that it can be skipped before it is counted.
 #[derive(Clone)]
-pub(super) struct Check(pub Arc<CheckFn>);
+pub(super) struct RecordCheck(pub Arc<CheckFn>);
 type CheckFn = dyn Fn(&Record<'_>) -> Result<(), String> + Send + Sync;
 
-impl fmt::Debug for Check {
+impl fmt::Debug for RecordCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Check")
     }
@@ -149,7 +146,7 @@ impl Options {
     /// Takes only the records that match `query`, such as `lang:en AND tokens:>=200`, and any
     /// earlier filter. The language is that of a search's filters.
     pub fn filter(mut self, query: &str) -> Result<Self> {
-        let filter = Filter::parse(query)?;
+        let filter = RecordFilter::parse(query)?;
         for (name, is_range) in filter.fields.clone() {
             self = self.typed_field(name, if is_range { Use::Order } else { Use::Equality });
         }
@@ -267,7 +264,7 @@ impl Options {
         self,
         check: impl Fn(&Record<'_>) -> Result<(), String> + Send + Sync + 'static,
     ) -> Self {
-        Self { check: Some(Check(Arc::new(check))), ..self }
+        Self { check: Some(RecordCheck(Arc::new(check))), ..self }
     }
 
     pub(crate) fn settings(&self) -> ReadSettings {

@@ -4,11 +4,11 @@
 use std::path::Path;
 
 use super::open::Corpus;
-use super::survey::Survey;
+use super::survey::ColumnSurvey;
 use crate::io::Framing;
 use crate::io::format::{Format, Header};
 use crate::io::output::Content;
-use crate::io::output::records::{JsonRules, Layout, TableWriter, output_format};
+use crate::io::output::records::{JsonRules, OutputLayout, TableWriter, output_format};
 use crate::io::parquet::WriterPlan;
 use crate::mapreduce::Engine;
 use crate::{Error, Result};
@@ -68,12 +68,11 @@ impl Corpus {
     }
 
     /// The layout of that output. A conversion may read all the records to find it.
-    pub(super) fn output_layout(&self, engine: &Engine, choice: OutputChoice) -> Result<Layout> {
-        let raise = |cap: usize| cap.saturating_mul(self.options.most_copies);
-        self.find_layout(engine, choice).map_err(|error| error.raise_cap(raise))
-    }
-
-    fn find_layout(&self, engine: &Engine, choice: OutputChoice) -> Result<Layout> {
+    pub(super) fn output_layout(
+        &self,
+        engine: &Engine,
+        choice: OutputChoice,
+    ) -> Result<OutputLayout> {
         let OutputChoice { format, first, is_uniform, is_array } = choice;
         let wanted = &self.options.wanted;
         // The header that all the files share, if they do.
@@ -89,16 +88,20 @@ impl Corpus {
                 self.find_types(engine)?;
                 let repairs = self.options.encoding.is_some();
                 let rules = JsonRules { converts: converts || selects, selects, repairs };
-                Ok(Layout::Json { rules, is_array })
+                Ok(OutputLayout::Json { rules, is_array })
             }
             (Format::Csv | Format::Tsv, Some(own)) if wanted.select.is_empty() => {
-                Ok(Layout::Table(TableWriter::like(own, self.rules.added.as_deref())?.into()))
+                Ok(OutputLayout::Table(TableWriter::like(own, self.rules.added.as_deref())?.into()))
             }
             (Format::Csv | Format::Tsv, _) => self.table_layout(engine, format, shared),
             (Format::Parquet, _) => {
                 self.find_types(engine)?;
                 let (cap, threads) = (engine.budget().cap(), engine.threads());
-                Ok(Layout::Parquet(WriterPlan::new(self.parquet_template(engine)?, cap, threads)))
+                Ok(OutputLayout::Parquet(WriterPlan::new(
+                    self.parquet_template(engine)?,
+                    cap,
+                    threads,
+                )))
             }
             _ if first.is_some()
                 && (wanted.added.is_some()
@@ -109,8 +112,8 @@ impl Corpus {
                 );
                 Err(Error::invalid(why).hint("name the output .jsonl, .csv, .tsv or .parquet"))
             }
-            (Format::Warc, _) => Ok(Layout::Verbatim("\r\n\r\n")),
-            _ => Ok(Layout::Verbatim("\n")),
+            (Format::Warc, _) => Ok(OutputLayout::Verbatim("\r\n\r\n")),
+            _ => Ok(OutputLayout::Verbatim("\n")),
         }
     }
 
@@ -120,7 +123,7 @@ impl Corpus {
         engine: &Engine,
         format: Format,
         shared: Option<&Header>,
-    ) -> Result<Layout> {
+    ) -> Result<OutputLayout> {
         let (table, selected) =
             (shared.filter(|it| it.format.is_table()), &self.options.wanted.select);
         let known = if selected.is_empty() {
@@ -132,13 +135,13 @@ impl Corpus {
         let own_separator = table.filter(|it| it.format == format).and_then(|it| it.separator);
         let mut has_quoting = format == Format::Csv || own_separator.is_some();
         if selected.is_empty() || !has_quoting {
-            let columns = Survey::run(engine, self, false, names)?.columns;
+            let columns = ColumnSurvey::run(engine, self, false, names)?.columns;
             has_quoting |= columns.iter().any(|column| column.needs_quotes);
             names = columns.into_iter().map(|column| column.name).collect();
         }
         names.extend(self.rules.added.clone().map(String::into_bytes));
         let separator = own_separator.unwrap_or(if format == Format::Csv { b',' } else { b'\t' });
         let has_header = table.is_none_or(|table| !table.bytes.is_empty());
-        Ok(Layout::Table(TableWriter::new(names, has_header, separator, has_quoting)?.into()))
+        Ok(OutputLayout::Table(TableWriter::new(names, has_header, separator, has_quoting)?.into()))
     }
 }

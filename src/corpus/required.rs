@@ -45,7 +45,7 @@ impl Corpus {
     }
 }
 
-struct Search {
+struct FieldSearch {
     unseen: Vec<Field>,
     /// The names of the first record's fields.
     found: Option<Vec<String>>,
@@ -61,7 +61,7 @@ fn check(engine: &Engine, corpus: &Corpus, unseen: Vec<Field>) -> Result<()> {
     let bytes = LEAST_ROOM + OversizeBuffer::memory(largest) + needs.source_bytes;
     let _memory = engine.budget().reserve("the search for a field", bytes)?;
     let (mut memory, oversize) = (Arena::new(LEAST_ROOM)?, OversizeBuffer::new(largest)?);
-    let mut search = Search { unseen, found: None, has_hope: true, tally: Tally::default() };
+    let mut search = FieldSearch { unseen, found: None, has_hope: true, tally: Tally::default() };
     for split in 0..corpus.splits() {
         let mut source = Input::open(corpus, split)?;
         search.has_hope = true;
@@ -82,7 +82,7 @@ fn check(engine: &Engine, corpus: &Corpus, unseen: Vec<Field>) -> Result<()> {
         .map_or(Ok(()), |found| Err(Error::invalid(no_field(search.unseen[0].name(), &found))))
 }
 
-impl Sink for Search {
+impl Sink for FieldSearch {
     fn record(&mut self, record: Record<'_>) -> Result<()> {
         self.found.get_or_insert_with(|| record.field_names());
         self.unseen.retain(|field| matches!(record.has(field), Ok(false)));

@@ -12,15 +12,15 @@ use crate::{Error, Result};
 const ROWS: usize = 50_000;
 const JSON_ROWS: usize = 100;
 
-pub(super) struct Sample {
-    columns: Vec<Column>,
+pub(super) struct FirstRecords {
+    columns: Vec<SampledColumn>,
     rows: usize,
     /// The fields that some record must have, and that none has had so far.
     pub unseen: Vec<Field>,
 }
 
 /// A field that the job compares.
-struct Column {
+struct SampledColumn {
     field: Field,
     purpose: Use,
     cells: Census,
@@ -28,12 +28,12 @@ struct Column {
     strings: Census,
 }
 
-impl Sample {
+impl FirstRecords {
     pub fn new(options: &Options) -> Self {
         let rules = options.rules();
         let compared =
             options.compared.iter().filter(|(name, _)| rules.given_type(name.as_bytes()).is_none());
-        let columns = compared.map(|(name, &purpose)| Column {
+        let columns = compared.map(|(name, &purpose)| SampledColumn {
             field: Field::new(name),
             purpose,
             cells: Census::default(),
@@ -78,7 +78,7 @@ impl Sample {
 
     /// Gives the compared columns their types, or refuses one whose order is in doubt.
     pub fn settle(&mut self, rules: &mut FieldRules) -> Result<()> {
-        for Column { field, purpose, cells, strings } in self.columns.drain(..) {
+        for SampledColumn { field, purpose, cells, strings } in self.columns.drain(..) {
             let doubt = strings.local_example().filter(|_| purpose == Use::Order);
             let field_type = doubt.map_or(cells.field_type(purpose), Err).map_err(|cell| {
                 let why = format_args!(

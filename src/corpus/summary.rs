@@ -38,7 +38,9 @@ impl Corpus {
         is_all && !options.skip_errors && options.filters.is_empty()
     }
 
-    pub(crate) fn is_parquet(&self) -> bool {
+    /// Whether all the files are Parquet.
+    #[doc(hidden)]
+    pub fn is_parquet(&self) -> bool {
         self.formats.keys().all(|&format| format == Format::Parquet)
     }
 

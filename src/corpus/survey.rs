@@ -20,9 +20,9 @@ const SHARE: usize = 16;
 const COLUMN_BYTES: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct ColumnSurvey {
     /// The fields that are written out, in the order in which they first appear.
-    pub columns: Vec<Column>,
+    pub columns: Vec<SurveyedColumn>,
     numbers: BTreeMap<Vec<u8>, usize>,
     bytes: usize,
     most_bytes: usize,
@@ -32,7 +32,7 @@ pub(super) struct Survey {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Column {
+pub(super) struct SurveyedColumn {
     pub name: Vec<u8>,
     /// Whether TSV can hold its values only in quotes.
     pub needs_quotes: bool,
@@ -45,7 +45,7 @@ impl Corpus {
     /// Gives the columns of the tables their types, for [`Record::for_each_field`].
     pub(super) fn find_types(&self, engine: &Engine) -> Result<()> {
         if self.formats.keys().any(|format| format.is_table()) {
-            let columns = Survey::run(engine, self, true, Vec::new())?.columns.into_iter();
+            let columns = ColumnSurvey::run(engine, self, true, Vec::new())?.columns.into_iter();
             let open = columns.filter(|column| self.rules.given_type(&column.name).is_none());
             let types =
                 open.filter_map(|it| Some((it.name, it.census.field_type(Use::Equality).ok()?)));
@@ -55,7 +55,7 @@ impl Corpus {
     }
 }
 
-impl Survey {
+impl ColumnSurvey {
     /// The columns that are `known` come first, even if no record has them.
     pub fn run(
         engine: &Engine,
@@ -74,7 +74,7 @@ impl Survey {
             let mut all = Self { most_bytes, ..Self::default() };
             known.iter().try_for_each(|name| all.column(name).map(drop))?;
             for pair in of_tasks.read()? {
-                let found: Column = serde_json::from_slice(&pair?.1).map_err(Error::job)?;
+                let found: SurveyedColumn = serde_json::from_slice(&pair?.1).map_err(Error::job)?;
                 let column = all.column(&found.name)?;
                 column.needs_quotes |= found.needs_quotes;
                 column.census.absorb(found.census);
@@ -87,7 +87,7 @@ impl Survey {
         })
     }
 
-    fn column(&mut self, name: &[u8]) -> Result<&mut Column> {
+    fn column(&mut self, name: &[u8]) -> Result<&mut SurveyedColumn> {
         let number = self.numbers.get(name).copied().unwrap_or(self.columns.len());
         if number == self.columns.len() {
             self.bytes += 2 * name.len() + COLUMN_BYTES;
@@ -102,13 +102,13 @@ impl Survey {
                 ));
             }
             self.numbers.insert(name.into(), number);
-            self.columns.push(Column { name: name.into(), ..Column::default() });
+            self.columns.push(SurveyedColumn { name: name.into(), ..SurveyedColumn::default() });
         }
         Ok(&mut self.columns[number])
     }
 }
 
-impl Mapper<(), Vec<u8>> for Survey {
+impl Mapper<(), Vec<u8>> for ColumnSurvey {
     fn map(&mut self, record: Record<'_>, _: &mut Emitter<(), Vec<u8>>) -> Result<()> {
         if self.for_types && !record.has_cells() {
             return Ok(());

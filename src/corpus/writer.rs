@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::open::Corpus;
 use crate::io::format::Format;
-use crate::io::output::records::{Layout, RecordEncoder, RecordFile, default_suffix};
-use crate::io::output::{is_compressed, with_dot};
+use crate::io::output::is_compressed;
+use crate::io::output::records::{OutputLayout, RecordEncoder, RecordFile, default_suffix};
 use crate::mapreduce::{
-    ByteMapper, Engine, Input, Job, Key, Output, Reducer, Shuffle, Target, Values,
+    ByteMapper, Engine, Input, Job, Key, Output, Reducer, Shuffle, Target, TargetKind, Values,
 };
 use crate::{Error, Reservation, Result};
 
@@ -26,7 +26,7 @@ use crate::{Error, Reservation, Result};
 /// # std::fs::write(&input, "id,text\n1,a heron\n2,\"a \"\"\"\n")?;
 /// let engine = Engine::new(64 << 20)?;
 /// let birds = Corpus::open(&engine, [input], &Options::default().whole_records())?;
-/// let writer = RecordWriter::create(&engine, &birds, &output)?;
+/// let writer = RecordWriter::new(&engine, &birds, &output)?;
 /// let encoder = writer.encoder();
 /// let by_length = Job::new(&engine).record_copies(encoder.copies()).map_fn(&birds, |bird, out| {
 ///     out.emit(&bird.data.len(), encoder.encode(&bird, &mut Vec::new())?)
@@ -37,56 +37,36 @@ use crate::{Error, Reservation, Result};
 /// ```
 pub struct RecordWriter<'a> {
     engine: Engine,
-    layout: Layout,
+    layout: OutputLayout,
     target: Target<'a>,
     _memory: Reservation,
 }
 
 impl<'a> RecordWriter<'a> {
-    /// Writes a file, in the format and with the compression that its name says.
-    pub fn create(engine: &Engine, corpus: &Corpus, path: impl AsRef<Path>) -> Result<Self> {
-        let (path, choice) = (path.as_ref(), corpus.choose_output(Some(path.as_ref()))?);
-        let file = match choice.format {
-            Format::Parquet => engine.create_raw(path)?,
-            _ => engine.create(path)?,
-        };
-        Self::with(engine, corpus.output_layout(engine, choice)?, file.into())
-    }
-
-    /// Writes a directory with a whole file for each of the job's partitions, of which there should
-    /// be `parts`. Their names end in `suffix`, such as `.jsonl.zst`, or else like the first input's.
-    pub fn create_parts(
-        engine: &Engine,
-        corpus: &Corpus,
-        dir: impl AsRef<Path>,
-        parts: usize,
-        suffix: Option<&str>,
-    ) -> Result<Self> {
-        let suffix = match suffix {
-            Some(suffix) => with_dot(suffix),
-            None => corpus.first_file()?.as_ref().map(default_suffix).unwrap_or_default(),
-        };
-        let choice = corpus.choose_output(Some(Path::new(&format!("part-00000{suffix}"))))?;
-        let target = Target::parts(engine, dir, parts, &suffix)?;
-        Self::with(engine, corpus.output_layout(engine, choice)?, target)
-    }
-
-    /// Writes to `out`, in the input's format or in the one that `suffix` names.
-    pub fn new(
-        engine: &Engine,
-        corpus: &Corpus,
-        out: impl Into<Target<'a>>,
-        suffix: Option<&str>,
-    ) -> Result<Self> {
-        let name = suffix.map(|suffix| format!("the output{}", with_dot(suffix)));
-        let name = name.as_deref().map(Path::new);
-        if name.is_some_and(is_compressed) {
-            return Err(Error::invalid("only a file that is named with -o is compressed"));
+    /// Writes to `out`, in the format and with the compression that its name or its
+    /// [suffix](Target::suffix) says. Without either, the format is the input's.
+    pub fn new(engine: &Engine, corpus: &Corpus, out: impl Into<Target<'a>>) -> Result<Self> {
+        let mut target = out.into();
+        if target.dir().is_some() && target.suffix.is_none() {
+            let usual = corpus.first_file()?.as_ref().map(default_suffix);
+            target = target.suffix(&usual.unwrap_or_default())?;
         }
-        Self::with(engine, corpus.output_layout(engine, corpus.choose_output(name)?)?, out.into())
-    }
-
-    fn with(engine: &Engine, layout: Layout, target: Target<'a>) -> Result<Self> {
+        let name = match (&target.kind, &target.suffix) {
+            (TargetKind::Path(path), _) => Some(path.clone()),
+            (TargetKind::Parts(..), Some(suffix)) => Some(format!("part-00000{suffix}").into()),
+            (_, Some(suffix)) if is_compressed(Path::new(&format!("out{suffix}"))) => {
+                return Err(Error::invalid("only a file that is named with -o is compressed"));
+            }
+            (_, suffix) => suffix.as_ref().map(|suffix| format!("the output{suffix}").into()),
+        };
+        let choice = corpus.choose_output(name.as_deref())?;
+        let target = match &target.kind {
+            TargetKind::Path(path) if choice.format == Format::Parquet => {
+                engine.create_raw(path)?.into()
+            }
+            _ => target.create(engine)?,
+        };
+        let layout = corpus.output_layout(engine, choice)?;
         let _memory = engine.budget().reserve("the output's header", layout.memory())?;
         Ok(Self { engine: engine.clone(), layout, target, _memory })
     }
@@ -98,15 +78,9 @@ impl<'a> RecordWriter<'a> {
 
     /// Notes that the records will be sorted by these fields, each in reverse or not, for a format that can say so.
     pub(crate) fn sorted_by<'k>(&mut self, keys: impl Iterator<Item = (&'k str, bool)>) {
-        if let Layout::Parquet(plan) = &mut self.layout {
+        if let OutputLayout::Parquet(plan) = &mut self.layout {
             plan.sort_by(keys);
         }
-    }
-
-    /// Whether the output is text, and so fit for a terminal.
-    #[doc(hidden)]
-    pub fn is_text(&self) -> bool {
-        !matches!(self.layout, Layout::Parquet(_))
     }
 
     /// The number of partitions that the job should have.
@@ -150,7 +124,9 @@ impl<'a> RecordWriter<'a> {
         let _writer = budget.reserve("the Parquet writer", layout.writer_memory())?;
         match (target.dir(), layout) {
             // Without a header or a footer, a checkpoint can hand a file over without a copy.
-            (_, Layout::Verbatim(_) | Layout::Json { is_array: false, .. }) => write(target),
+            (_, OutputLayout::Verbatim(_) | OutputLayout::Json { is_array: false, .. }) => {
+                write(target)
+            }
             (None, layout) => target.fill(|out| {
                 let mut file = RecordFile::start(out, &layout, scratch)?;
                 write((&mut file).into())?;

@@ -30,12 +30,12 @@ pub enum Replaces {
 
 /// What tells one regular file from another, whatever it is called.
 #[derive(PartialEq)]
-enum Identity {
+enum FileIdentity {
     Existing { device: u64, inode: u64 },
     New(PathBuf),
 }
 
-impl Identity {
+impl FileIdentity {
     fn of(file: &Metadata) -> Option<Self> {
         file.is_file().then(|| Self::Existing { device: file.dev(), inode: file.ino() })
     }
@@ -68,7 +68,7 @@ impl Identity {
 /// ```
 #[derive(Clone, Default)]
 pub struct Outputs {
-    declared: Arc<Mutex<Vec<(Identity, Replaces)>>>,
+    declared: Arc<Mutex<Vec<(FileIdentity, Replaces)>>>,
     /// The inputs that an output will replace, as they were before they were read.
     replaced_inputs: Arc<Mutex<Vec<Metadata>>>,
     /// How many outputs are being written.
@@ -80,8 +80,8 @@ impl Outputs {
     /// before the inputs are opened. Two outputs that are one file are refused.
     pub fn declare(&self, path: &Path, replaces: Replaces) -> Result<()> {
         let identity = match path == Path::new("-") {
-            true => metadata(io::stdout().as_fd()).as_ref().and_then(Identity::of),
-            false => Identity::of_output(path),
+            true => metadata(io::stdout().as_fd()).as_ref().and_then(FileIdentity::of),
+            false => FileIdentity::of_output(path),
         };
         let (Some(identity), mut declared) = (identity, lock(&self.declared)) else {
             return Ok(());
@@ -95,7 +95,7 @@ impl Outputs {
 
     /// Refuses an input that an output would replace. `-` is standard input.
     pub fn check_input(&self, path: &Path) -> Result<()> {
-        if lock(&self.declared).iter().all(|(it, _)| matches!(it, Identity::New(_))) {
+        if lock(&self.declared).iter().all(|(it, _)| matches!(it, FileIdentity::New(_))) {
             return Ok(());
         }
         let (path, file) = match path == Path::new("-") {
@@ -108,12 +108,12 @@ impl Outputs {
     /// Whether the `file` at `path` is to be read, or else left out of its directory. It is refused
     /// if it should be read, and an output would replace it.
     pub(crate) fn admit(&self, path: &Path, file: &Metadata, in_directory: bool) -> Result<bool> {
-        let (identity, declared) = (Identity::of(file), lock(&self.declared));
+        let (identity, declared) = (FileIdentity::of(file), lock(&self.declared));
         match declared.iter().find(|(it, _)| Some(it) == identity.as_ref()).map(|(_, it)| *it) {
             None => Ok(true),
             Some(Replaces::Input) => {
                 let mut replaced = lock(&self.replaced_inputs);
-                if replaced.iter().all(|known| Identity::of(known) != identity) {
+                if replaced.iter().all(|known| FileIdentity::of(known) != identity) {
                     replaced.push(file.clone());
                 }
                 Ok(true)
@@ -138,8 +138,9 @@ impl Outputs {
     pub(super) fn check_replaceable(&self, path: &Path) -> Result<()> {
         let state = |file: &Metadata| (file.len(), file.modified().ok());
         let is_stale = |now: Metadata| {
-            let differs =
-                |it: &Metadata| Identity::of(it) == Identity::of(&now) && state(it) != state(&now);
+            let differs = |it: &Metadata| {
+                FileIdentity::of(it) == FileIdentity::of(&now) && state(it) != state(&now)
+            };
             lock(&self.replaced_inputs).iter().any(differs)
         };
         match path.metadata().is_ok_and(is_stale) {

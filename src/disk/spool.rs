@@ -81,7 +81,7 @@ impl Stored {
     /// Reads the bytes from the start, through a buffer of 64 KiB.
     pub fn reader(&self) -> impl BufRead + Send + use<> {
         let blocks = self.blocks.read_from(self.blocks.start);
-        Reader { block: vec![0; blocks.buffer_len()], blocks, at: 0, len: 0 }
+        SpoolReader { block: vec![0; blocks.buffer_len()], blocks, at: 0, len: 0 }
     }
 
     /// Writes all the bytes to `out`.
@@ -95,14 +95,14 @@ impl Stored {
     }
 }
 
-struct Reader {
+struct SpoolReader {
     blocks: BlockReader,
     block: Vec<u8>,
     at: usize,
     len: usize,
 }
 
-impl BufRead for Reader {
+impl BufRead for SpoolReader {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.at == self.len {
             (self.at, self.len) = (0, self.blocks.read(&mut self.block)?.unwrap_or(0));
@@ -115,7 +115,7 @@ impl BufRead for Reader {
     }
 }
 
-impl Read for Reader {
+impl Read for SpoolReader {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
         let len = self.fill_buf()?.read(buf)?;
         self.consume(len);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::disk::{Disk, Scratch};
 use crate::io::parquet::{
-    FolderColumns, ParquetFile, Projection, Unifier, Writer, WriterPlan, frame, take_row,
+    FolderColumns, ParquetFile, ParquetWriter, Projection, Unifier, WriterPlan, frame, take_row,
 };
 use crate::io::{Batch, CHUNK_BYTES, Chunk, Entry, OversizeBuffer};
 use crate::{Error, Result};
@@ -49,7 +49,7 @@ fn copy(bytes: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
     let mut batch = Batch::new(&mut memory, 2 * CHUNK_BYTES, &oversize);
     batch.read(&mut |chunk: &mut Chunk<'_>| Ok(rows.read(chunk, false)?.then_some(())), true)?;
     let scratch = Scratch::new(Disk::default(), &[std::env::temp_dir()], false);
-    let (mut json, mut writer) = (Vec::new(), Writer::new(Vec::new(), plan, &scratch)?);
+    let (mut json, mut writer) = (Vec::new(), ParquetWriter::new(Vec::new(), plan, &scratch)?);
     for (chunk, _) in &mut batch.chunks {
         let mut rest = &mut chunk[..];
         while let Some((_, Some(row))) = take_row(&mut rest).filter(|_| json.len() < ROOM) {

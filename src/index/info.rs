@@ -39,6 +39,25 @@ impl Info {
         self.sections.iter().copied()
     }
 
+    /// Adds the figures of another file of the same index.
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.format_version = self.format_version.max(other.format_version);
+        self.documents += other.documents;
+        self.deleted += other.deleted;
+        self.segments += other.segments;
+        self.documents_with_terms += other.documents_with_terms;
+        self.terms += other.terms;
+        self.tokens += other.tokens;
+        self.postings += other.postings;
+        self.bytes += other.bytes;
+        for (name, bytes) in other.sections() {
+            match self.sections.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, sum)) => *sum += bytes,
+                None => self.sections.push((name, bytes)),
+            }
+        }
+    }
+
     /// Sums up the files of an index, all of which have this schema.
     pub(super) fn of<'a>(
         schema: &Schema,

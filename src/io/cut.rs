@@ -85,7 +85,7 @@ pub(super) fn by_offset(
 }
 
 /// Cuts a stream. It holds at most one step of it.
-pub(super) struct Stream<'a> {
+pub(super) struct StreamCutter<'a> {
     pub reader: Reader<'a>,
     pub framer: Framer,
     step: usize,
@@ -97,7 +97,7 @@ pub(super) struct Stream<'a> {
     drained: bool,
 }
 
-impl<'a> Stream<'a> {
+impl<'a> StreamCutter<'a> {
     /// Cuts what is left of `reader`.
     pub fn new(reader: Reader<'a>, step: usize) -> Self {
         let (framer, offset, line) = (Framer::new(reader.framing()), reader.offset, reader.line);

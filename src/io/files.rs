@@ -192,7 +192,7 @@ impl Files {
         unread: Range<u64>,
     ) -> Result<impl Read + Send + use<>> {
         let file = self.disk.open(&entry.path).or_else(|error| entry.checked(|| Err(error)))?;
-        Ok(Part { file, entry: entry.clone(), unread, stays_cached: self.stay_cached() })
+        Ok(FileStretch { file, entry: entry.clone(), unread, stays_cached: self.stay_cached() })
     }
 
     /// Whether the page cache has room for all the files.
@@ -237,14 +237,14 @@ impl Files {
 }
 
 /// A part of a file, which fails if the file changes.
-struct Part {
+struct FileStretch {
     file: File,
     entry: Arc<Entry>,
     unread: Range<u64>,
     stays_cached: bool,
 }
 
-impl Read for Part {
+impl Read for FileStretch {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Self { file, entry, unread, stays_cached } = self;
         let len = (unread.end - unread.start).min(buffer.len() as u64) as usize;

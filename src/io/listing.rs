@@ -29,7 +29,7 @@ type Row = [u64; 3];
 pub(super) struct Listing {
     entries: Arc<Store>,
     rows: Arc<Store>,
-    gathered: Group,
+    gathered: FileGroup,
     /// The bytes of a split, in a file that is cut by offset.
     step: u64,
     pub splits: u64,
@@ -41,7 +41,7 @@ pub(super) struct Listing {
 }
 
 #[derive(Default)]
-struct Group {
+struct FileGroup {
     entries: Vec<u8>,
     /// The size of its files.
     bytes: u64,
@@ -54,7 +54,7 @@ impl Listing {
             memory: host.budget().reserve("the list of files", 2 * (RESIDENT + GROUP_ENTRIES))?,
             entries: host.scratch().store(RESIDENT)?,
             rows: host.scratch().store(RESIDENT)?,
-            gathered: Group::default(),
+            gathered: FileGroup::default(),
             step: step as u64,
             splits: 0,
             streams: 0,
@@ -97,7 +97,7 @@ impl Listing {
 
     /// Ends the group that is being gathered, if there is one, as so many `splits`.
     fn end_group(&mut self, splits: u64) -> Result<()> {
-        let Group { entries, is_stream, .. } = std::mem::take(&mut self.gathered);
+        let FileGroup { entries, is_stream, .. } = std::mem::take(&mut self.gathered);
         if entries.is_empty() {
             return Ok(());
         }

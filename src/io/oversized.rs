@@ -12,7 +12,7 @@ use crate::size::Size;
 pub(super) const MEASURED: u64 = 1 << 30;
 
 /// The lengths of the records from one that is too large on.
-pub(super) struct Survey {
+pub(super) struct RecordLengths {
     first: Option<u64>,
     longest: u64,
     /// How many more bytes may be read.
@@ -20,7 +20,7 @@ pub(super) struct Survey {
     has_quotes: bool,
 }
 
-impl Survey {
+impl RecordLengths {
     pub fn new() -> Self {
         Self { first: None, longest: 0, left: MEASURED, has_quotes: false }
     }

@@ -6,7 +6,7 @@ use crate::platform;
 
 /// The lines of a chunk without their terminators, each after its offset in the chunk.
 pub(crate) fn lines(chunk: &[u8], terminator: u8) -> impl Iterator<Item = (usize, &[u8])> {
-    let (mut ends, mut next) = (Positions::new(chunk, terminator), 0);
+    let (mut ends, mut next) = (BytePlaces::new(chunk, terminator), 0);
     std::iter::from_fn(move || {
         let end = ends.next().or((next < chunk.len()).then_some(chunk.len()))?;
         let start = std::mem::replace(&mut next, end + 1);
@@ -15,7 +15,7 @@ pub(crate) fn lines(chunk: &[u8], terminator: u8) -> impl Iterator<Item = (usize
 }
 
 /// The places of a byte, found 64 bytes at a time. A line is too short for `memchr` to get going.
-struct Positions<'a> {
+struct BytePlaces<'a> {
     bytes: &'a [u8],
     wanted: u8,
     /// A bit for each place not yet given among the 64 bytes that end at `searched`.
@@ -23,13 +23,13 @@ struct Positions<'a> {
     searched: usize,
 }
 
-impl<'a> Positions<'a> {
+impl<'a> BytePlaces<'a> {
     fn new(bytes: &'a [u8], wanted: u8) -> Self {
         Self { bytes, wanted, found: 0, searched: 0 }
     }
 }
 
-impl Iterator for Positions<'_> {
+impl Iterator for BytePlaces<'_> {
     type Item = usize;
 
     #[inline(always)]

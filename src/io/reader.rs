@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memchr2;
 
 use super::framing::{Framer, Framing};
-use super::oversized::Survey;
+use super::oversized::RecordLengths;
 use crate::{Error, Reservation, Result};
 
 const BUFFER: usize = 64 << 10;
@@ -164,7 +164,7 @@ impl<'a> Reader<'a> {
     /// Refuses a record of which `len` bytes have been seen, and perhaps its `end`.
     #[cold]
     fn too_large(&mut self, len: usize, end: Option<usize>) -> Error {
-        let (mut survey, framer) = (Survey::new(), self.framer.clone());
+        let (mut survey, framer) = (RecordLengths::new(), self.framer.clone());
         self.skip(end.unwrap_or(self.unread.len()));
         end.inspect(|_| survey.note(len as u64));
         survey.read(&mut *self, Some(framer), if end.is_some() { 0 } else { len as u64 });

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::bytes_read::BytesRead;
 use super::chunk::{Chunk, Source};
-use super::cut::{self, Place, Stream};
+use super::cut::{self, Place, StreamCutter};
 use super::entry::{Entry, Unit};
 use super::files::Files;
 use super::framing::{Framer, Framing};
 use super::numbering::Counted;
-use super::oversized::{MEASURED, Survey};
+use super::oversized::{MEASURED, RecordLengths};
 use super::reader::Reader;
 use crate::disk::{Spool, Stored};
 use crate::{Error, Result};
@@ -57,7 +57,7 @@ impl Files {
         let progress = BytesRead::default();
         let mut reader = self.reader(&entry, progress.clone())?;
         prepare(&entry, &mut reader)?;
-        let stream = Some(Stream::new(reader, self.rules.step));
+        let stream = Some(StreamCutter::new(reader, self.rules.step));
         Ok(Box::new(Streamed { files: self, entry, stream, progress, number: 0, is_first: true }))
     }
 
@@ -123,13 +123,18 @@ impl Files {
 
     /// Refuses the first record of `text`, which is on this `line` of `entry`.
     pub fn refuse(&self, text: impl Read, entry: &Entry, line: Option<u64>) -> Error {
-        let mut survey = Survey::new();
+        let mut survey = RecordLengths::new();
         survey.read(text, entry.framing().map(Framer::new), 0);
         self.refusal(survey, entry, line)
     }
 
     /// Refuses the record that `survey` starts with, after a look at all the files for a larger one.
-    pub(super) fn refusal(&self, mut survey: Survey, entry: &Entry, line: Option<u64>) -> Error {
+    pub(super) fn refusal(
+        &self,
+        mut survey: RecordLengths,
+        entry: &Entry,
+        line: Option<u64>,
+    ) -> Error {
         let _ = self.for_each(|other| {
             // The refused stream's decoder is gone by now, so there is room for one like it.
             let is_readable = other.size().is_some() && other.memory <= entry.memory.max(1 << 18);
@@ -156,7 +161,7 @@ struct Streamed<'a> {
     files: &'a Files,
     entry: Arc<Entry>,
     /// `None` once it has failed.
-    stream: Option<Stream<'static>>,
+    stream: Option<StreamCutter<'static>>,
     progress: BytesRead,
     number: u64,
     is_first: bool,
@@ -173,7 +178,7 @@ impl Source<Origin> for Streamed<'_> {
         let cut = stream.read(chunk, &mut overflow);
         chunk.advance(self.progress.take());
         if refuses && overflow.len > 0 {
-            let mut survey = Survey::new();
+            let mut survey = RecordLengths::new();
             survey.note(
                 overflow.len
                     - u64::from(overflow.last.as_slice() == stream.framer.framing.terminator()),

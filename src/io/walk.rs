@@ -27,7 +27,7 @@ const MARKERS: [&str; 2] = ["_started_", "_committed_"];
 
 /// What a walk makes of a directory's entry.
 #[derive(PartialEq)]
-enum Verdict {
+enum Admission {
     Take,
     LeaveOut,
     /// It is left out only because its name starts with a dot.
@@ -47,7 +47,7 @@ pub(crate) struct Hidden {
 pub(crate) fn walk(
     host: &dyn Host,
     root: &Path,
-    filter: &Filter,
+    filter: &PathFilter,
     hidden: &mut Hidden,
     mut file: impl FnMut(&Path) -> Result<()>,
 ) -> Result<()> {
@@ -58,15 +58,15 @@ pub(crate) fn walk(
     let below = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
     let admits = |entry: &DirEntry| {
         let verdict = if entry.depth() == 0 {
-            Verdict::Take
+            Admission::Take
         } else {
             filter.judge(entry, &below(entry.path()))
         };
-        if verdict == Verdict::Hidden {
+        if verdict == Admission::Hidden {
             hidden.count += 1;
             hidden.first = hidden.first.take().into_iter().chain([entry.path().into()]).min();
         }
-        verdict == Verdict::Take
+        verdict == Admission::Take
     };
     for entry in WalkDir::new(root).max_open(OPEN_DIRECTORIES).into_iter().filter_entry(admits) {
         host.check_cancelled()?;
@@ -88,7 +88,7 @@ pub(crate) fn walk(
 }
 
 /// Which entries of a directory are taken.
-pub(crate) struct Filter {
+pub(crate) struct PathFilter {
     wanted: GlobSet,
     unwanted: GlobSet,
     /// The parts of the wanted patterns that start with a dot or an underscore, and so can bring in
@@ -100,7 +100,7 @@ pub(crate) struct Filter {
     is_own: fn(&str) -> bool,
 }
 
-impl Filter {
+impl PathFilter {
     /// Takes what matches `globs`, less the files and directories at `left_out`.
     pub fn new<'a>(
         globs: &[String],
@@ -138,7 +138,7 @@ impl Filter {
         })
     }
 
-    fn judge(&self, entry: &DirEntry, below: &Path) -> Verdict {
+    fn judge(&self, entry: &DirEntry, below: &Path) -> Admission {
         let name = entry.file_name().to_string_lossy();
         // Comparing names first saves a system call for each file.
         let is_left_out = |(path, id): &(PathBuf, _)| {
@@ -159,15 +159,15 @@ impl Filter {
             || self.unwanted.is_match(below)
             || self.left_out.iter().any(is_left_out)
         {
-            Verdict::LeaveOut
+            Admission::LeaveOut
         } else if self.named.is_match(entry.file_name()) {
-            Verdict::Take
+            Admission::Take
         } else if is_bookkeeping || is_checksum {
-            Verdict::LeaveOut
+            Admission::LeaveOut
         } else if name.starts_with('.') {
-            Verdict::Hidden
+            Admission::Hidden
         } else {
-            Verdict::Take
+            Admission::Take
         }
     }
 }

@@ -9,7 +9,7 @@ use super::chunk::{CHUNK_BYTES, Chunk};
 use super::cut;
 use super::entry::{Entry, Unit};
 use super::files::Files;
-use super::oversized::Survey;
+use super::oversized::RecordLengths;
 use super::packed;
 use crate::{Error, Result};
 
@@ -60,7 +60,8 @@ fn read_one(files: &Files, entry: Arc<Entry>, chunk: &mut Chunk<'_>) -> Result<b
     }
     let (start, limit) = (chunk.len(), chunk.largest_record());
     let is_readable_later = files.takes_long(&entry) && entry.size().is_some();
-    let (refuses, mut survey) = (!files.rules.skip_oversized && !is_readable_later, Survey::new());
+    let (refuses, mut survey) =
+        (!files.rules.skip_oversized && !is_readable_later, RecordLengths::new());
     match entry.plain_size() {
         Some(size) if size > limit as u64 => survey.note(size),
         Some(size) => {

@@ -110,7 +110,7 @@ impl Engine {
             Some(it) => Dir::Shared(SharedDir::new(disk, path, it.check_leader().is_ok())?),
             None => Dir::Own(AtomicDir::create(disk, path, sync)?),
         };
-        Ok(OutputDir::new(dir, self.budget(), self.threads()))
+        Ok(OutputDir::new(path, dir, self.budget(), self.threads()))
     }
 
     /// How far the running stage has got.

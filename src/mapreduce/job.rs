@@ -11,7 +11,7 @@ use super::partition::Partitioning;
 use super::reduce::{Demand, Shuffle};
 use super::slices::{Slice, write_slices};
 use super::stage::Stage;
-use super::{Engine, Holds, Input, Partitioner, Untyped};
+use super::{Engine, Holds, Input, Partitioner, StartsWith, Untyped};
 use crate::Result;
 use crate::codec::{Decode, Encode};
 use crate::io::output::OutputDir;
@@ -48,13 +48,7 @@ impl Job {
         Job { stage: self.stage, types: PhantomData }
     }
 
-    /// Value-to-key: keys are `(G, secondary)`. Records are partitioned and grouped by the `G`, and
-    /// a group's values reach the reducer in the order of their secondary keys.
-    pub fn group_by<G: Decode>(self) -> Self {
-        self.group_by_prefix(group_len::<G> as fn(&[u8]) -> usize)
-    }
-
-    /// Like [`group_by`](Self::group_by), for keys that you encode yourself. `len` is given a key,
+    /// Like [`group_by`](Job::group_by), for keys that you encode yourself. `len` is given a key,
     /// or the start of one, and returns how many of those bytes belong to the group. No group's
     /// bytes may begin with another's.
     pub fn group_by_prefix(mut self, len: impl Fn(&[u8]) -> usize + Send + Sync + 'static) -> Self {
@@ -68,8 +62,7 @@ fn group_len<G: Decode>(key: &[u8]) -> usize {
 }
 
 impl<K: Decode, V: Decode> Job<K, V> {
-    /// A secondary sort: each key's values reach the reducer from the least up, not in input order.
-    /// No combiner runs.
+    /// Each key's values reach the reducer from the least up, not in input order. No combiner runs.
     pub fn sort_values(mut self) -> Self {
         self.stage.keys.group_len = Some(Arc::new(group_len::<K> as fn(&[u8]) -> usize));
         self.stage.sorts_values = true;
@@ -92,6 +85,17 @@ impl<K: Decode, V: Decode> Job<K, V> {
 }
 
 impl<K, V> Job<K, V> {
+    /// Value-to-key: keys are `(G, secondary)`. Records are partitioned and grouped by the `G`, which
+    /// is [`Key::group`](super::Key::group), and a group's values reach the reducer in the order of
+    /// their secondary keys.
+    pub fn group_by<G: Decode>(mut self) -> Self
+    where
+        K: StartsWith<G>,
+    {
+        self.stage.keys.group_len = Some(Arc::new(group_len::<G> as fn(&[u8]) -> usize));
+        self.with_new_layout()
+    }
+
     /// Folds the values of equal keys before they are spilled. It may happen any number of times,
     /// so `combine` must be associative, and the reducer still sees several values.
     /// A value that has grown past 64 KiB takes in no more.
@@ -175,12 +179,6 @@ impl<K, V> Job<K, V> {
     /// however large the input.
     pub(crate) fn selective(mut self, selective: bool) -> Self {
         self.stage.selective = selective;
-        self
-    }
-
-    /// Sets `bytes` aside for each reducer.
-    pub fn reducer_memory(mut self, bytes: usize) -> Self {
-        self.stage.reducer_memory = bytes;
         self
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::types::{Holds, Untyped};
+use super::types::{Holds, StartsWith, Untyped};
 use crate::Result;
 use crate::codec::Decode;
 
@@ -30,6 +30,15 @@ impl<'a, K> Key<'a, K> {
         K: Holds<T>,
     {
         if self.followed { T::decode(&mut { self.bytes }) } else { T::decode_last(self.bytes) }
+    }
+
+    /// The group of a job that [groups by](super::Job::group_by) the first field of its keys.
+    #[inline]
+    pub fn group<G: Decode>(self) -> Result<G>
+    where
+        K: StartsWith<G>,
+    {
+        Key::<G>::new(self.bytes, self.followed).decode()
     }
 }
 

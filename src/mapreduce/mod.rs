@@ -72,10 +72,11 @@ pub use map::{Emitter, Mapper, MapperInput, Position, SortedRun, StageInput};
 pub use partition::{HashPartitioner, Partitioner, TotalOrderPartitioner};
 pub use progress::{Phase, Progress};
 pub(crate) use reduce::Demand;
+pub(crate) use reduce::TargetKind;
 pub use reduce::{Output, Reducer, ReducerOutput, Shuffle, Target, Values};
 pub use reread::Reread;
 pub use stats::Stats;
-pub use types::{Accepts, Holds, Untyped};
+pub use types::{Accepts, Holds, StartsWith, Untyped};
 
 pub(crate) use crate::io::{Batch, LEAST_ROOM, OversizeBuffer};
 pub use crate::io::{

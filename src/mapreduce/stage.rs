@@ -10,7 +10,7 @@ use crate::size::Size;
 use crate::sort::Keys;
 use crate::{Error, Result};
 
-/// What a [`Job`](super::Job) has been told. Its methods describe each field.
+/// What a [`Job`](super::Job) and its shuffle have been told. Their methods describe each field.
 #[derive(Clone)]
 pub(super) struct Stage {
     pub engine: Engine,

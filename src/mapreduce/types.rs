@@ -25,3 +25,10 @@ pub trait Holds<T> {}
 
 impl<T: Decode> Holds<T> for Untyped {}
 impl<T: Decode> Holds<T> for T {}
+
+/// Keys of this type have a `G` as their first field, and so can be grouped by it.
+#[diagnostic::on_unimplemented(message = "the keys are `{Self}`, not pairs that start with `{G}`")]
+pub trait StartsWith<G> {}
+
+impl<G: Decode> StartsWith<G> for Untyped {}
+impl<G: Decode, Secondary> StartsWith<G> for (G, Secondary) {}

@@ -7,14 +7,14 @@
 //! Only the entries are sorted. Each caches seven bytes of its key, so sorting rarely touches the
 //! records.
 
-use super::entry::Entry;
+use super::entry::BufferEntry;
 use super::walk::Walk;
 use super::{Comparator, Records, code};
 use crate::Result;
 use crate::codec::varint;
 use crate::memory::Arena;
 
-const ENTRY: usize = size_of::<Entry>();
+const ENTRY: usize = size_of::<BufferEntry>();
 
 /// The bytes kept free after the records, so that eight can be loaded from anywhere in a key.
 const SLACK: usize = 8;
@@ -30,7 +30,7 @@ pub(super) struct Buffer {
     lent: usize,
     /// The rest of the sort, unless a comparator has done it all.
     walk: Option<Walk>,
-    current: Entry,
+    current: BufferEntry,
     shared: usize,
 }
 
@@ -48,7 +48,7 @@ impl Buffer {
             has_values: false,
             lent: 0,
             walk: None,
-            current: Entry::default(),
+            current: BufferEntry::default(),
             shared: 0,
         })
     }
@@ -77,7 +77,7 @@ impl Buffer {
             self.records_end += value.len();
             self.has_values = true;
         }
-        let mut entry = Entry { prefix: 0, offset: offset as u32, key_len: key.len() as u32 };
+        let mut entry = BufferEntry { prefix: 0, offset: offset as u32, key_len: key.len() as u32 };
         entry.load(arena, 0);
         self.entries_start -= ENTRY;
         arena[self.entries_start..][..ENTRY].copy_from_slice(bytemuck::bytes_of(&entry));
@@ -88,7 +88,7 @@ impl Buffer {
     /// Sorts the records, which [`Records`] then lends.
     pub fn sort(&mut self, comparator: Option<&Comparator>) {
         let (records, entries) = self.arena.split_at_mut(self.entries_start);
-        let entries: &mut [Entry] = bytemuck::cast_slice_mut(entries);
+        let entries: &mut [BufferEntry] = bytemuck::cast_slice_mut(entries);
         // In input order, a stretch that is sorted already is seen to be.
         entries.reverse();
         let usual_len = if self.has_values { self.records_end / entries.len() } else { 0 };
@@ -115,7 +115,7 @@ impl Records for Buffer {
     #[inline(always)]
     fn advance(&mut self) -> Result<bool> {
         let (records, entries) = self.arena.split_at_mut(self.entries_start);
-        let entries: &mut [Entry] = bytemuck::cast_slice_mut(entries);
+        let entries: &mut [BufferEntry] = bytemuck::cast_slice_mut(entries);
         if self.lent == entries.len() {
             return Ok(false);
         }
@@ -131,7 +131,7 @@ impl Records for Buffer {
 
     #[inline(always)]
     fn current(&self) -> (&[u8], &[u8]) {
-        let Entry { offset, key_len, .. } = self.current;
+        let BufferEntry { offset, key_len, .. } = self.current;
         let (key, mut rest) = self.arena[offset as usize..].split_at(key_len as usize);
         if !self.has_values {
             return (key, &[]);

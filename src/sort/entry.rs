@@ -11,7 +11,7 @@ pub(super) const CACHED: usize = 7;
 /// A record's place in a buffer's `records`, which go on for eight bytes after the last one.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub(super) struct Entry {
+pub(super) struct BufferEntry {
     /// Seven bytes of the key, then how many it has from there on, with 8 for more than seven.
     pub prefix: u64,
     pub offset: u32,
@@ -19,11 +19,11 @@ pub(super) struct Entry {
 }
 
 // SAFETY: an entry is three integers without padding, so any bytes are one.
-unsafe impl Zeroable for Entry {}
+unsafe impl Zeroable for BufferEntry {}
 // SAFETY: as above.
-unsafe impl Pod for Entry {}
+unsafe impl Pod for BufferEntry {}
 
-impl Entry {
+impl BufferEntry {
     #[inline(always)]
     pub fn key(self, records: &[u8]) -> &[u8] {
         &records[self.offset as usize..][..self.key_len as usize]

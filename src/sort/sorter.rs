@@ -188,8 +188,10 @@ impl Sorter {
     pub fn finish(mut self) -> Result<Sorted> {
         let keys = self.options.keys.clone();
         let source = match self.spiller.take_if(|spiller| spiller.runs().is_empty()) {
-            Some(spiller) => Source::Buffer(Combined::new(spiller.into_sorted(), &keys)),
-            None => Source::Runs(Combined::new(Merge::of(&self.merge_down()?, &keys)?, &keys)),
+            Some(spiller) => SortedSource::Buffer(Combined::new(spiller.into_sorted(), &keys)),
+            None => {
+                SortedSource::Runs(Combined::new(Merge::of(&self.merge_down()?, &keys)?, &keys))
+            }
         };
         Ok(Sorted { source, _reservation: self.reservation })
     }
@@ -233,11 +235,11 @@ fn failed() -> Error {
 
 /// A [`Sorter`]'s records, in order.
 pub struct Sorted {
-    source: Source,
+    source: SortedSource,
     _reservation: Reservation,
 }
 
-enum Source {
+enum SortedSource {
     Buffer(Combined<Buffer>),
     Runs(Combined<Merge>),
 }
@@ -248,8 +250,8 @@ impl Sorted {
     #[inline]
     pub fn next(&mut self) -> Result<Option<(&[u8], &[u8])>> {
         match &mut self.source {
-            Source::Buffer(records) => records.next(),
-            Source::Runs(records) => records.next(),
+            SortedSource::Buffer(records) => records.next(),
+            SortedSource::Runs(records) => records.next(),
         }
     }
 }

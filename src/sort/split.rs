@@ -108,10 +108,10 @@ impl Cuts {
 
 /// Finds where to start reading runs, for keys that it is given in order.
 pub(crate) struct Seeker {
-    runs: Vec<Place>,
+    runs: Vec<RunPlace>,
 }
 
-struct Place {
+struct RunPlace {
     /// At the first sample that has not been passed, while there is one.
     samples: Option<RunReader>,
     block: u64,
@@ -121,7 +121,10 @@ impl Seeker {
     pub fn new(runs: &[Run]) -> Result<Self> {
         let place = |run: &Run| {
             let mut samples = samples(run);
-            Ok(Place { samples: samples.advance()?.then_some(samples), block: run.records.start })
+            Ok(RunPlace {
+                samples: samples.advance()?.then_some(samples),
+                block: run.records.start,
+            })
         };
         Ok(Self { runs: runs.iter().map(place).collect::<Result<_>>()? })
     }
@@ -130,7 +133,7 @@ impl Seeker {
     pub fn seek(&mut self, key: &[u8]) -> Result<Vec<u64>> {
         // Samples are cut at this length, and say nothing about what follows.
         let key = &key[..key.len().min(MOST_SHARED)];
-        let seek = |place: &mut Place| {
+        let seek = |place: &mut RunPlace| {
             while let Some(samples) = place.samples.as_mut().filter(|samples| samples.key() < key) {
                 place.block = place.block.saturating_add(Sample::read(samples.current().1).advance);
                 if !samples.advance()? {

@@ -6,7 +6,7 @@
 //! the one before. It keeps its own stack, because keys may share megabytes.
 
 use super::code;
-use super::entry::{CACHED, Entry};
+use super::entry::{BufferEntry, CACHED};
 use crate::platform;
 
 /// How many entries ahead a record is prefetched.
@@ -42,7 +42,7 @@ pub(super) struct Walk {
 
 impl Walk {
     /// Starts on entries that have cached their first bytes.
-    pub fn new(entries: &mut [Entry], stable: bool, usual_len: usize) -> Self {
+    pub fn new(entries: &mut [BufferEntry], stable: bool, usual_len: usize) -> Self {
         sort(entries);
         Self {
             level: Level { end: entries.len(), depth: 0, shared: 0 },
@@ -55,7 +55,7 @@ impl Walk {
     /// Puts the right entry at `next`, which counts up from zero, and returns how much its key
     /// shares with the one before.
     #[inline(always)]
-    pub fn settle(&mut self, entries: &mut [Entry], next: usize, records: &[u8]) -> usize {
+    pub fn settle(&mut self, entries: &mut [BufferEntry], next: usize, records: &[u8]) -> usize {
         if let Some(ahead) = entries.get(next + LOOKAHEAD) {
             ahead.prefetch(records, self.usual_len);
         }
@@ -79,7 +79,7 @@ impl Walk {
     }
 
     /// Makes a level of the entries that tie at the start of `rest`, which is at `next`.
-    fn descend(&mut self, rest: &mut [Entry], next: usize, records: &[u8]) {
+    fn descend(&mut self, rest: &mut [BufferEntry], next: usize, records: &[u8]) {
         let (first, mut depth) = (rest[0], self.level.depth);
         let len = rest.iter().take_while(|entry| entry.prefix == first.prefix).count();
         if let Some(after) = rest.get(len) {
@@ -104,10 +104,11 @@ impl Walk {
 ///
 /// Records are far apart, so each should be fetched once. The first few usually show how much all share.
 #[inline(always)]
-fn load_past_common(tied: &mut [Entry], records: &[u8], depth: usize) -> usize {
-    let rest =
-        |entry: Entry| (&records[entry.offset as usize + depth..], entry.key_len as usize - depth);
-    let prefetch = |entry: &Entry, common: usize| {
+fn load_past_common(tied: &mut [BufferEntry], records: &[u8], depth: usize) -> usize {
+    let rest = |entry: BufferEntry| {
+        (&records[entry.offset as usize + depth..], entry.key_len as usize - depth)
+    };
+    let prefetch = |entry: &BufferEntry, common: usize| {
         let start = records.as_ptr().wrapping_add(entry.offset as usize + depth);
         [0, common + CACHED].into_iter().for_each(|at| platform::prefetch(start.wrapping_add(at)));
     };
@@ -135,6 +136,6 @@ fn load_past_common(tied: &mut [Entry], records: &[u8], depth: usize) -> usize {
 }
 
 #[inline(always)]
-fn sort(entries: &mut [Entry]) {
+fn sort(entries: &mut [BufferEntry]) {
     entries.sort_unstable_by_key(|entry| entry.prefix);
 }

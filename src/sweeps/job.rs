@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::trickle::Trickle;
 use crate::Result;
-use crate::corpus::{self, Corpus, Format, RecordWriter};
+use crate::corpus::{self, Corpus, Format};
 use crate::index::Detail;
 use crate::jobs::{convert, cooccur, count, dedup, index, shuffle, sort};
-use crate::mapreduce::Engine;
+use crate::mapreduce::{Engine, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum JobUnderTest {
@@ -47,12 +47,13 @@ impl JobUnderTest {
     pub fn run(self, engine: &Engine, inputs: &[PathBuf], output: &Path) -> Result<()> {
         let corpus = || Corpus::open(engine, inputs, &corpus::Options::default());
         let file = || engine.create(output);
+        let parts = || Target::parts(engine, output, 2, "");
         let by_text =
             sort::Options { keys: vec!["2,2".into()], stable: true, ..Default::default() };
         let stored = index::Options { store: true, ..Default::default() };
         match self {
             Self::Index => index::run(engine, &corpus()?, &stored, output).map(|_| ())?,
-            Self::IndexParts => index::run_parts(engine, &corpus()?, &stored, 2, output)?,
+            Self::IndexParts => drop(index::run(engine, &corpus()?, &stored, parts()?)?),
             Self::Substrings => {
                 let options =
                     index::Options { substrings: true, detail: Detail::None, ..Default::default() };
@@ -62,32 +63,25 @@ impl JobUnderTest {
             Self::Streams => {
                 index::run(engine, &Trickle::new(inputs), &stored, output).map(|_| ())?
             }
-            Self::SortParts => {
-                sort::Sort::open(engine, inputs, &by_text)?.write_parts(2, output)?
-            }
+            Self::SortParts => sort::Sort::open(engine, inputs, &by_text)?.write(parts()?)?,
             Self::Sort => sort::Sort::open(engine, inputs, &by_text)?.write(file()?)?,
             Self::SortBy => {
                 let options =
                     sort::by::Options { keys: vec!["text:r".into()], ..Default::default() };
                 let records = Corpus::open(engine, inputs, &options.reading(Default::default()))?;
-                let writer = RecordWriter::new(engine, &records, file()?, Some(".jsonl"))?;
-                sort::by::run(engine, &records, &options, writer)?;
+                let out = Target::from(file()?).suffix(".jsonl")?;
+                sort::by::run(engine, &records, &options, out)?;
             }
             Self::Shuffle => {
                 let options = shuffle::Options::default();
                 let records = Corpus::open(engine, inputs, &options.reading(Default::default()))?;
-                shuffle::run(
-                    engine,
-                    &records,
-                    &options,
-                    RecordWriter::create(engine, &records, output)?,
-                )?;
+                shuffle::run(engine, &records, &options, output)?;
             }
             Self::Convert => {
                 let options = convert::reading(corpus::Options::default().filter("-text:a*")?);
                 let records = Corpus::open(engine, inputs, &options)?;
-                let writer = RecordWriter::new(engine, &records, file()?, Some(".csv"))?;
-                convert::run(engine, &records, writer)?;
+                let out = Target::from(file()?).suffix(".csv")?;
+                convert::run(engine, &records, out)?;
             }
             Self::Dedup | Self::Spans | Self::Lines => {
                 let mut options = dedup::Options::default();
@@ -97,8 +91,7 @@ impl JobUnderTest {
                     _ => options.keep = dedup::Keep::Last,
                 }
                 let records = Corpus::open(engine, inputs, &options.reading(Default::default()))?;
-                let writer = RecordWriter::create(engine, &records, output)?;
-                dedup::run(engine, &records, None, &options, writer, None)?;
+                dedup::run(engine, &records, None, &options, output, None)?;
             }
             Self::Count => {
                 let options = count::Options { order: count::Order::Count, ..Default::default() };

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::field_type::{FieldType, Kind, is_marker};
+use super::field_type::{ColumnKind, FieldType, is_marker};
 use super::text::shown;
 use super::{number, time};
 
@@ -80,15 +80,15 @@ impl Census {
     pub fn field_type(&self, purpose: Use) -> Result<FieldType, &str> {
         let (all, numbers) = (self.values, self.plain_numbers + self.other_numbers);
         Ok(FieldType(match purpose {
-            Use::Equality if all == 0 => Kind::Text,
-            Use::Equality if self.plain_numbers == all => Kind::PlainNumber,
-            Use::Order if numbers == all => Kind::AnyNumber,
-            _ if self.booleans == all => Kind::Bool,
-            _ if self.times == all => Kind::IsoTime,
+            Use::Equality if all == 0 => ColumnKind::Text,
+            Use::Equality if self.plain_numbers == all => ColumnKind::PlainNumber,
+            Use::Order if numbers == all => ColumnKind::AnyNumber,
+            _ if self.booleans == all => ColumnKind::Bool,
+            _ if self.times == all => ColumnKind::IsoTime,
             Use::Order if 2 * (numbers + self.local) > all => {
                 return Err(self.example.as_deref().unwrap_or_default());
             }
-            _ => Kind::Text,
+            _ => ColumnKind::Text,
         }))
     }
 }

@@ -12,10 +12,10 @@ use crate::{Error, Result};
 ///
 /// It is parsed from `text`, `number`, `decimal-comma`, or a time's pattern such as `%d/%m/%Y`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct FieldType(pub(super) Kind);
+pub struct FieldType(pub(super) ColumnKind);
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ColumnKind {
     Text,
     Bool,
     /// Numbers in JSON's syntax, whose text a value keeps.
@@ -43,26 +43,26 @@ impl FieldType {
     #[inline]
     pub(crate) fn read<'a>(&self, value: Value<'a>) -> Result<Value<'a>, Value<'a>> {
         let text = match (&value, &self.0) {
-            (Value::Text(_), Kind::Text) => return Ok(value),
+            (Value::Text(_), ColumnKind::Text) => return Ok(value),
             (Value::Text(text), _) => text,
             // JSON has ids and dates such as 20240331 as numbers.
-            (Value::Integer(_) | Value::Decimal(_), Kind::Text | Kind::Pattern(_)) => {
+            (Value::Integer(_) | Value::Decimal(_), ColumnKind::Text | ColumnKind::Pattern(_)) => {
                 return self.read(Value::Text(value.text().into_owned().into()));
             }
             _ => return Ok(value),
         };
         let trimmed = text.trim_ascii();
         let read = match &self.0 {
-            Kind::PlainNumber | Kind::AnyNumber if number::is_json(trimmed) => {
+            ColumnKind::PlainNumber | ColumnKind::AnyNumber if number::is_json(trimmed) => {
                 Some(Value::of_digits(without_spaces(text)))
             }
-            Kind::PlainNumber => number::parse_infinity(trimmed),
-            Kind::AnyNumber => number::parse(trimmed),
-            Kind::GroupedNumber(mark) => number::parse_grouped(trimmed, *mark),
-            Kind::Bool if trimmed.eq_ignore_ascii_case(b"true") => Some(Value::Bool(true)),
-            Kind::Bool if trimmed.eq_ignore_ascii_case(b"false") => Some(Value::Bool(false)),
-            Kind::Pattern(pattern) => time::parse_as(pattern, trimmed),
-            Kind::IsoTime if !is_marker(trimmed) => Some(Value::Text(without_spaces(text))),
+            ColumnKind::PlainNumber => number::parse_infinity(trimmed),
+            ColumnKind::AnyNumber => number::parse(trimmed),
+            ColumnKind::GroupedNumber(mark) => number::parse_grouped(trimmed, *mark),
+            ColumnKind::Bool if trimmed.eq_ignore_ascii_case(b"true") => Some(Value::Bool(true)),
+            ColumnKind::Bool if trimmed.eq_ignore_ascii_case(b"false") => Some(Value::Bool(false)),
+            ColumnKind::Pattern(pattern) => time::parse_as(pattern, trimmed),
+            ColumnKind::IsoTime if !is_marker(trimmed) => Some(Value::Text(without_spaces(text))),
             _ => None,
         };
         match read {
@@ -76,7 +76,10 @@ impl FieldType {
     }
 
     fn is_number(&self) -> bool {
-        matches!(self.0, Kind::PlainNumber | Kind::AnyNumber | Kind::GroupedNumber(_))
+        matches!(
+            self.0,
+            ColumnKind::PlainNumber | ColumnKind::AnyNumber | ColumnKind::GroupedNumber(_)
+        )
     }
 }
 
@@ -93,10 +96,10 @@ impl FromStr for FieldType {
 
     fn from_str(name: &str) -> Result<Self> {
         Ok(Self(match name {
-            "text" => Kind::Text,
-            "number" => Kind::GroupedNumber(b'.'),
-            "decimal-comma" => Kind::GroupedNumber(b','),
-            pattern if pattern.contains('%') => Kind::Pattern(pattern.into()),
+            "text" => ColumnKind::Text,
+            "number" => ColumnKind::GroupedNumber(b'.'),
+            "decimal-comma" => ColumnKind::GroupedNumber(b','),
+            pattern if pattern.contains('%') => ColumnKind::Pattern(pattern.into()),
             _ => {
                 let known = "it may be text, number, decimal-comma, or a pattern such as %d/%m/%Y";
                 return Err(Error::invalid(format_args!("there is no type {name:?}")).hint(known));
@@ -108,12 +111,14 @@ impl FromStr for FieldType {
 impl fmt::Display for FieldType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match &self.0 {
-            Kind::Text => "text",
-            Kind::Bool => "boolean",
-            Kind::GroupedNumber(b',') => "decimal-comma",
-            Kind::PlainNumber | Kind::AnyNumber | Kind::GroupedNumber(_) => "number",
-            Kind::IsoTime => "time",
-            Kind::Pattern(pattern) => pattern,
+            ColumnKind::Text => "text",
+            ColumnKind::Bool => "boolean",
+            ColumnKind::GroupedNumber(b',') => "decimal-comma",
+            ColumnKind::PlainNumber | ColumnKind::AnyNumber | ColumnKind::GroupedNumber(_) => {
+                "number"
+            }
+            ColumnKind::IsoTime => "time",
+            ColumnKind::Pattern(pattern) => pattern,
         })
     }
 }

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use super::json::syntax::{self, Token};
+use super::json::syntax::{self, JsonToken};
 use super::model::{List, Value};
 use super::number;
 use super::time::{DAY, SECOND};
@@ -56,10 +56,10 @@ impl Value<'_> {
         let (Self::List(List(json)) | Self::Object(json)) = self else { return scalar(self, key) };
         for token in syntax::tokens(json) {
             match token {
-                Token::Bracket(b'[') => key.push(tag::LIST),
-                Token::Bracket(b'{') => key.push(tag::OBJECT),
-                Token::Bracket(_) => key.push(tag::END),
-                Token::Scalar(json) => scalar(&Value::of_json(json), key)?,
+                JsonToken::Bracket(b'[') => key.push(tag::LIST),
+                JsonToken::Bracket(b'{') => key.push(tag::OBJECT),
+                JsonToken::Bracket(_) => key.push(tag::END),
+                JsonToken::Scalar(json) => scalar(&Value::of_json(json), key)?,
             }
         }
         Ok(())

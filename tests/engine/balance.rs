@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use extsort_mr::mapreduce::{Job, TotalOrderPartitioner};
+use extsort_mr::mapreduce::{Job, Target, TotalOrderPartitioner};
 
 use crate::{Bench, Rng, identity, parts, sorted_text, text};
 
@@ -13,7 +13,10 @@ fn partition(lines: &[String], partitions: usize, buffer: usize) -> Vec<String> 
     let shuffle = Job::new(&engine)
         .total_order(partitions)
         .map_fn(&input, |line, out| out.emit(line.data, &()));
-    shuffle.unwrap().reduce_parts(|| identity, bench.path("out")).unwrap();
+    shuffle
+        .unwrap()
+        .reduce(|| identity, Target::parts(&engine, bench.path("out"), partitions, "").unwrap())
+        .unwrap();
     let parts = parts(&bench.path("out"));
     assert_eq!(parts.len(), partitions);
     assert!(parts.concat() == sorted_text(lines));
@@ -72,7 +75,9 @@ fn saved_split_points_cut_another_job_at_the_same_keys() {
     let (engine, input) = bench.start(bench.config());
     let sort = |job: Job, dir| {
         let shuffle = job.map_fn(&input, |line, out| out.emit(line.data, &())).unwrap();
-        shuffle.reduce_parts(|| identity, bench.path(dir)).unwrap();
+        shuffle
+            .reduce(|| identity, Target::parts(&engine, bench.path(dir), 5, "").unwrap())
+            .unwrap();
         shuffle.split_points().unwrap()
     };
     let mut saved = Vec::new();
@@ -95,7 +100,10 @@ fn long_lines_that_share_a_prefix_make_even_parts_under_a_small_cap() {
     let (engine, input) = bench.start(config.tmp(bench.path("")).buffer_limit(300_000));
     let shuffle =
         Job::new(&engine).total_order(8).map_fn(&input, |line, out| out.emit(line.data, &()));
-    shuffle.unwrap().reduce_parts(|| identity, bench.path("out")).unwrap();
+    shuffle
+        .unwrap()
+        .reduce(|| identity, Target::parts(&engine, bench.path("out"), 8, "").unwrap())
+        .unwrap();
     let parts = parts(&bench.path("out"));
     assert!(parts.concat() == sorted_text(&lines));
     assert!(parts.iter().all(|part| (35..45).contains(&part.lines().count())));

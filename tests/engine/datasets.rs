@@ -237,3 +237,30 @@ fn a_combined_value_stops_growing() {
     assert_eq!(lengths.iter().sum::<usize>(), 20 * 30_000);
     assert!(lengths.len() < 20 && lengths.iter().all(|len| *len < 65 << 10), "{lengths:?}");
 }
+
+#[test]
+fn a_typed_job_groups_by_its_keys_first_field_and_writes_to_a_path() {
+    use std::io::Write;
+
+    let bench = Bench::new("owl 3\nwren 1\nowl 2\n");
+    let (engine, input) = bench.start(bench.config());
+    let job = Job::new(&engine).emits::<(String, u8), u8>().group_by::<String>();
+    let by_bird = job.map_fn(&input, |line, out| {
+        let (bird, eggs) = line
+            .text()
+            .split_once(' ')
+            .map(|(a, b)| (a.to_owned(), b.parse::<u8>().unwrap()))
+            .unwrap();
+        out.emit(&(bird, eggs), &eggs)
+    });
+    let path = bench.path("eggs");
+    let listed = by_bird.unwrap().reduce_fn(
+        |bird, eggs, out| {
+            let eggs: Vec<u8> = eggs.iter().collect::<Result<_, _>>()?;
+            Ok(writeln!(out, "{} {eggs:?}", bird.group::<String>()?)?)
+        },
+        &path,
+    );
+    listed.unwrap();
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "owl [2, 3]\nwren [1]\n");
+}

@@ -3,7 +3,7 @@
 use std::error::Error as _;
 use std::{fmt, fs};
 
-use extsort_mr::mapreduce::{Emitter, Job, Key, Output, Record, Values};
+use extsort_mr::mapreduce::{Emitter, Job, Key, Output, Record, Target, Values};
 use extsort_mr::{Error, ErrorKind, Result};
 
 use crate::{Bench, identity, text};
@@ -40,7 +40,8 @@ fn a_mapper_or_a_reducer_that_fails_or_panics() {
             if &*key == b"11" { fail(panics) } else { identity(key, values, out) }
         };
         let shuffle = Job::new(&engine).total_order(4).map_fn(&input, map).unwrap();
-        assert_failed(&shuffle.reduce_parts(|| reduce, bench.path("out")).unwrap_err(), panics);
+        let parts = Target::parts(&engine, bench.path("out"), 4, "").unwrap();
+        assert_failed(&shuffle.reduce(|| reduce, parts).unwrap_err(), panics);
         drop(shuffle);
         assert_eq!(fs::read_dir(bench.path("")).unwrap().count(), 1);
         assert_eq!(engine.budget().available(), engine.budget().cap());

@@ -196,9 +196,11 @@ fn in_the_library() {
         }),
         ("merg", &|cap| {
             let engine = Engine::new(cap)?;
-            let job = Job::new(&engine).reducer_memory(4 * large.len());
+            let job = Job::new(&engine);
             let shuffle = job.map_fn(&lines(&engine)?, |line, out| out.emit(line.data, &()))?;
-            shuffle.reduce_fn(|_, _, _| Ok(()), &mut std::io::sink())
+            shuffle
+                .reducer_memory(4 * large.len())
+                .reduce_fn(|_, _, _| Ok(()), &mut std::io::sink())
         }),
         ("a table", &|cap| {
             Engine::new(cap)?.budget().reserve("a table", 4 * large.len()).map(drop)

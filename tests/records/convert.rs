@@ -1,7 +1,7 @@
 //! `convert`, `--where` and `--select`, and the stage that they run on.
 
 use extsort_mr::corpus::{Corpus, Field, Options, RecordWriter, Value};
-use extsort_mr::mapreduce::{Engine, Job};
+use extsort_mr::mapreduce::{Engine, Job, Target};
 use serde_json::json;
 
 use crate::support::{CRAMPED, Dir, Random};
@@ -140,13 +140,14 @@ fn a_null_and_the_headers_own_name_are_rows_of_one_column() {
 
 #[test]
 fn an_edit_leaves_all_else_as_it_was() {
-    let edited = |name: &str, bytes: &[u8], suffix, adds: bool| {
+    let edited = |name: &str, bytes: &[u8], suffix: Option<&str>, adds: bool| {
         let (dir, engine, mut out) = (Dir::with(&[]), Engine::new(32 << 20).unwrap(), Vec::new());
         dir.add(name, bytes);
         let (options, new) = (Options::default().whole_records().without_ids(), Field::new("n"));
         let options = if adds { options.added_field("n", "[1]") } else { options };
         let corpus = Corpus::open(&engine, [dir.path(name)], &options)?;
-        let writer = RecordWriter::new(&engine, &corpus, &mut out, suffix)?;
+        let target = suffix.into_iter().try_fold(Target::from(&mut out), Target::suffix)?;
+        let writer = RecordWriter::new(&engine, &corpus, target)?;
         writer.edit_fn(&Job::new(&engine), &corpus, |record, out| match record.text_field() {
             _ if adds => out.keep_with(&record, &new, &Value::of_json(b"[1,2]")),
             Some(field) => out.keep_with(&record, field, &Value::Text(record.data[1..].into())),

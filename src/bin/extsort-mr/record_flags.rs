@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use extsort_mr::corpus::{Corpus, Options, RecordWriter};
+use extsort_mr::corpus::{Corpus, Format, Options};
+use extsort_mr::mapreduce::Target;
 use extsort_mr::{Error, Result};
 
 use crate::part_flags::{needs_directory, partitions};
@@ -43,31 +44,33 @@ impl RecordFlags {
         &self,
         session: &Session,
         corpus: &Corpus,
-        job: impl FnOnce(RecordWriter<'_>) -> Result<T>,
+        job: impl FnOnce(Target<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (engine, suffix) = (&session.engine, self.suffix.as_deref());
+        let job =
+            |out: Target<'_>| job(self.suffix.iter().try_fold(out, |out, it| out.suffix(it))?);
         match (self.output.as_deref().filter(|path| *path != Path::new("-")), self.partitions) {
-            (Some(dir), Some(parts)) => {
-                job(RecordWriter::create_parts(engine, corpus, dir, parts, suffix)?)
-            }
+            (Some(dir), Some(parts)) => job(Target::parts(&session.engine, dir, parts, "")?),
             (None, Some(_)) => Err(needs_directory()),
-            (Some(_), None) if suffix.is_some() => Err(Error::invalid(
-                "--suffix is for parts; the name after -o says what a file holds",
-            )),
-            (Some(path), None) => job(RecordWriter::create(engine, corpus, path)?),
+            (Some(path), None) => job(path.into()),
+            (None, None) if io::stdout().is_terminal() && self.is_parquet(corpus) => {
+                Err(Error::invalid(
+                    "Parquet is not for a terminal; name a file with -o, or give --suffix .jsonl",
+                ))
+            }
             (None, None) => {
                 let mut result = None;
                 session.write(None, EscapeControls::new, |out| {
-                    let writer = RecordWriter::new(engine, corpus, out, suffix)?;
-                    if !writer.is_text() && io::stdout().is_terminal() {
-                        return Err(Error::invalid(
-                            "Parquet is not for a terminal; name a file with -o, or give --suffix .jsonl",
-                        ));
-                    }
-                    job(writer).map(|done| result = Some(done))
+                    job(out).map(|done| result = Some(done))
                 })?;
                 Ok(result.expect("the job has succeeded"))
             }
         }
+    }
+
+    /// Whether standard output would get Parquet.
+    fn is_parquet(&self, corpus: &Corpus) -> bool {
+        let named =
+            self.suffix.as_ref().and_then(|it| Format::of_name(format!("out.{it}").as_ref()));
+        named.map_or(corpus.is_parquet(), |format| format == Format::Parquet)
     }
 }

@@ -3,7 +3,7 @@
 use bzip2::bufread::BzDecoder;
 
 use super::codec::Codec;
-use super::members::Members;
+use super::members::MemberDecoder;
 
 /// 100 kB and four bytes for each of a block's 900,000, says the bzip2 manual.
 const STATE: usize = 3_700_000;
@@ -14,7 +14,9 @@ pub(super) const CODEC: Codec = Codec {
     magic: b"BZh",
     starts,
     memory: |_, _| STATE,
-    decoder: |input, _| Ok(Box::new(Members::new(input, BzDecoder::new, BzDecoder::into_inner))),
+    decoder: |input, _| {
+        Ok(Box::new(MemberDecoder::new(input, BzDecoder::new, BzDecoder::into_inner)))
+    },
 };
 
 /// Text can start with `BZh1`, so the mark of a block or of the end has to follow.

@@ -3,7 +3,7 @@
 use flate2::bufread::GzDecoder;
 
 use super::codec::Codec;
-use super::members::Members;
+use super::members::MemberDecoder;
 
 /// A 32 KiB window and the Huffman tables.
 const STATE: usize = 64 << 10;
@@ -16,5 +16,7 @@ pub(super) const CODEC: Codec = Codec {
     magic: MAGIC,
     starts: |head| head.starts_with(MAGIC),
     memory: |_, _| STATE,
-    decoder: |input, _| Ok(Box::new(Members::new(input, GzDecoder::new, GzDecoder::into_inner))),
+    decoder: |input, _| {
+        Ok(Box::new(MemberDecoder::new(input, GzDecoder::new, GzDecoder::into_inner)))
+    },
 };

@@ -5,20 +5,20 @@ use std::io::{self, BufRead, Read};
 use super::codec::Packed;
 
 /// Reads one member after another.
-pub(super) struct Members<'a, D> {
+pub(super) struct MemberDecoder<'a, D> {
     member: Option<D>,
     start: fn(Packed<'a>) -> D,
     finish: fn(D) -> Packed<'a>,
 }
 
-impl<'a, D> Members<'a, D> {
+impl<'a, D> MemberDecoder<'a, D> {
     /// `start` makes the decoder of one member, and `finish` gets the input back from it.
     pub fn new(input: Packed<'a>, start: fn(Packed<'a>) -> D, finish: fn(D) -> Packed<'a>) -> Self {
         Self { member: Some(start(input)), start, finish }
     }
 }
 
-impl<D: Read> Read for Members<'_, D> {
+impl<D: Read> Read for MemberDecoder<'_, D> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(member) = &mut self.member {
             let len = member.read(buffer)?;

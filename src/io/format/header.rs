@@ -4,8 +4,8 @@
 //! Where the first row could be either, the user is asked.
 
 use super::spec::Head;
-use super::table_shape::{Further, MAX_COLUMNS, Shape, trim_row};
-use super::top_rows::{Row, Top};
+use super::table_shape::{Further, MAX_COLUMNS, TableShape, trim_row};
+use super::top_rows::{TopRow, TopRows};
 use super::wanted::{self, ID_NAMES, TEXT_NAMES, Wanted};
 use crate::io::csv;
 use crate::io::entry::{Layout, Unit};
@@ -14,14 +14,14 @@ use crate::io::framing::Framing;
 use crate::value::{Value, is_marker};
 
 pub(super) fn csv(head: &Head) -> Result<Layout, String> {
-    layout(head, Top::of_csv(head)?, false)
+    layout(head, TopRows::of_csv(head)?, false)
 }
 
 pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
-    let top = Top::new(head, head.lines());
+    let top = TopRows::new(head, head.lines());
     if !head.is_asked_for
         && top.rows.iter().all(|row| row.cells.len() == 1)
-        && let Ok(csv) = Top::of_csv(head)
+        && let Ok(csv) = TopRows::of_csv(head)
         && csv
             .rows
             .first()
@@ -37,9 +37,9 @@ pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
     let is_quoted = |cell: &String| cell.len() > 1 && cell.starts_with('"') && cell.ends_with('"');
     let has_quoting = top.rows.first().is_some_and(|first| first.cells.iter().all(is_quoted))
         && !(head.is_asked_for && head.wanted.header == Some(false));
-    let quoted = Top::new(head, Framing::Csv { separator: b'\t', terminator: b'\n' });
+    let quoted = TopRows::new(head, Framing::Csv { separator: b'\t', terminator: b'\n' });
     // pandas and spreadsheets quote only the cells that have a tab or a quote in them.
-    let is_escaped = |row: &Row| {
+    let is_escaped = |row: &TopRow| {
         let has_escapes = |cell: &[u8]| matches!(cell, [b'"', inside @ .., b'"'] if inside.iter().any(|it| b"\t\"".contains(it)));
         csv::cells(trim_row(row.bytes), b'\t').any(has_escapes)
     };
@@ -54,7 +54,7 @@ pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
     }
 }
 
-fn layout(head: &Head, top: Top, is_tsv: bool) -> Result<Layout, String> {
+fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
     let (wanted, separator) = (head.wanted, top.framing.separator());
     let has_header = match (&top.rows[..], wanted.header) {
         ([], _) if head.is_all => return Ok(Layout::default()),
@@ -97,7 +97,7 @@ fn layout(head: &Head, top: Top, is_tsv: bool) -> Result<Layout, String> {
     if width > MAX_COLUMNS {
         return Err(format!("a table may have at most {MAX_COLUMNS} columns"));
     }
-    let shape = Shape { separator, width, further, watches_quotes, is_titled: top.is_titled };
+    let shape = TableShape { separator, width, further, watches_quotes, is_titled: top.is_titled };
     Ok(Layout { detail: serde_json::to_vec(&shape).map_err(|error| error.to_string())?, ..layout })
 }
 
@@ -105,7 +105,7 @@ fn layout(head: &Head, top: Top, is_tsv: bool) -> Result<Layout, String> {
 const MAX_TITLE_BYTES: usize = 1024;
 
 /// Whether `first` names the columns of the rows `below`, or `None` if its looks do not tell.
-fn looks_like_header(first: &Row, below: &[Row], is_tsv: bool) -> Option<bool> {
+fn looks_like_header(first: &TopRow, below: &[TopRow], is_tsv: bool) -> Option<bool> {
     let has_digits = |cell: &String| cell.contains(|c: char| c.is_ascii_digit());
     let heads_values = |(at, name): (usize, &String)| {
         let mut cells = below
@@ -178,7 +178,7 @@ fn unknown_name(wanted: &Wanted) -> Option<&str> {
 
 /// The fewest cells in a row of a table without a header, and what any further ones are. Its
 /// columns go by their numbers. The first is also `id`, and the second, or in TSV all the rest, `text`.
-fn headless_width(wanted: &Wanted, top: &Top) -> Result<(usize, Further), String> {
+fn headless_width(wanted: &Wanted, top: &TopRows) -> Result<(usize, Further), String> {
     let first = top.rows.first().map_or(&[][..], |first| &first.cells);
     if let Some(name) = unknown_name(wanted) {
         let advice = "without a header, give the number of the column";
@@ -187,9 +187,10 @@ fn headless_width(wanted: &Wanted, top: &Top) -> Result<(usize, Further), String
     let id = wanted.id.as_deref().and_then(column_number).unwrap_or(0);
     let is_plain_tsv = top.framing.separator().is_none();
     // A sentence and its label would be taken for an id and a text, and so would a word and its count.
-    let words =
-        |row: &Row, at: usize| row.cells.get(at).map_or(0, |cell| cell.split_whitespace().count());
-    let is_misread = |row: &&Row| {
+    let words = |row: &TopRow, at: usize| {
+        row.cells.get(at).map_or(0, |cell| cell.split_whitespace().count())
+    };
+    let is_misread = |row: &&TopRow| {
         let has_label = row.cells.len() == 2
             && is_value(&row.cells[1])
             && !row.cells[0].contains(|c: char| c.is_ascii_digit());

@@ -20,10 +20,10 @@ pub(super) const SPEC: Spec = Spec {
     has_fields: false,
     // Decoding entities can lengthen a text, so that of markup is a copy.
     copies: 1,
-    reading: Reading::Files { parser: |entry, _| Box::new(Page::new(entry)) },
+    reading: Reading::Files { parser: |entry, _| Box::new(HtmlParser::new(entry)) },
 };
 
-struct Page {
+struct HtmlParser {
     path: Vec<u8>,
     id: Vec<u8>,
     text: Vec<u8>,
@@ -31,7 +31,7 @@ struct Page {
     title: Option<Range<usize>>,
 }
 
-impl Page {
+impl HtmlParser {
     fn new(entry: &Entry) -> Self {
         let name = Path::new(std::ffi::OsStr::from_bytes(entry.name()));
         let suffixed = Compression::of_name(name).is_some();
@@ -41,7 +41,7 @@ impl Page {
     }
 }
 
-impl Parser for Page {
+impl Parser for HtmlParser {
     fn parse(&mut self, raw: &[u8]) -> Parsed {
         self.text = Vec::with_capacity(raw.len());
         self.title = markup::append_page(raw, &mut self.text);

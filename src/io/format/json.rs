@@ -138,7 +138,7 @@ impl Objects {
             }
             false => member(object, name),
         };
-        Ok(follow(&top, field.name(), visit)? == Found::List)
+        Ok(follow(&top, field.name(), visit)? == PathEnd::List)
     }
 }
 
@@ -193,7 +193,7 @@ type VisitJson<'v, 'a> = &'v mut dyn FnMut(&'a [u8]) -> Result<()>;
 
 /// What a path leads to.
 #[derive(Clone, Copy, PartialEq)]
-enum Found {
+enum PathEnd {
     Nothing,
     One,
     List,
@@ -205,33 +205,33 @@ fn follow<'a>(
     get: &dyn Fn(&str) -> Option<&'a [u8]>,
     path: &str,
     visit: VisitJson<'_, 'a>,
-) -> Result<Found> {
+) -> Result<PathEnd> {
     if let Some(value) = get(path) {
-        return visit(value).map(|()| Found::One);
+        return visit(value).map(|()| PathEnd::One);
     }
     for dot in (0..path.len()).filter(|&at| path.as_bytes()[at] == b'.') {
         let Some(value) = get(&path[..dot]) else { continue };
         let mut descend = |object: &'a [u8]| match object[0] {
             b'{' => follow(&|name| member(object, name), &path[dot + 1..], visit),
-            b'n' => visit(object).map(|()| Found::One),
-            _ => Ok(Found::Nothing),
+            b'n' => visit(object).map(|()| PathEnd::One),
+            _ => Ok(PathEnd::Nothing),
         };
         let found = if value[0] == b'[' {
             // An empty list has the field, with no values.
             let mut items = syntax::leaves(value).peekable();
             let mut any = items.peek().is_none();
             for item in items {
-                any |= descend(item)? != Found::Nothing;
+                any |= descend(item)? != PathEnd::Nothing;
             }
-            if any { Found::List } else { Found::Nothing }
+            if any { PathEnd::List } else { PathEnd::Nothing }
         } else {
             descend(value)?
         };
-        if found != Found::Nothing {
+        if found != PathEnd::Nothing {
             return Ok(found);
         }
     }
-    Ok(Found::Nothing)
+    Ok(PathEnd::Nothing)
 }
 
 /// The value under `name` in an `object` that has been checked.

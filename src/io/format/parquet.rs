@@ -37,7 +37,8 @@ pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Resu
     let file = ParquetFile::open(host.disk(), entry, &wanted.folders, |bytes| {
         afford(bytes, "its Parquet footer")
     })?;
-    let columns = Columns::choose(file.schema(), wanted).map_err(|why| Error::input(&name, why))?;
+    let columns =
+        ParquetParser::choose(file.schema(), wanted).map_err(|why| Error::input(&name, why))?;
     entry.layout.numbered =
         wanted.needs_id && wanted.id_names().iter().all(|id| columns.known(id).flatten().is_none());
     // A list's text cannot be put together where it lies. Whole records declare their own copy.
@@ -71,11 +72,11 @@ pub(crate) fn open(
         None => Arc::new(ParquetFile::open(disk, entry, &wanted.folders, |_| Ok(()))?),
     };
     *lock(last) = (name, Arc::downgrade(&file));
-    let columns =
-        Columns::choose(file.schema(), wanted).map_err(|why| Error::input(entry.shown(), why))?;
+    let columns = ParquetParser::choose(file.schema(), wanted)
+        .map_err(|why| Error::input(entry.shown(), why))?;
     let filters = filters(&file, bound.into_iter().chain(&wanted.bounds));
     let rows = file.read(split, columns.rows.projection.clone(), filters);
-    Ok((rows, Arc::new(Columns { largest_text: largest_row, ..columns })))
+    Ok((rows, Arc::new(ParquetParser { largest_text: largest_row, ..columns })))
 }
 
 fn filters<'a>(file: &ParquetFile, bounds: impl IntoIterator<Item = &'a Bound>) -> Vec<LeafFilter> {
@@ -83,7 +84,7 @@ fn filters<'a>(file: &ParquetFile, bounds: impl IntoIterator<Item = &'a Bound>) 
 }
 
 /// The columns that a job reads of one file.
-struct Columns {
+struct ParquetParser {
     rows: RowSource,
     /// The names that the job is known to ask for, and what each is in this file.
     known: Vec<(String, Option<parquet::Field>)>,
@@ -95,7 +96,7 @@ struct Columns {
     noted_opening: OnceLock<Option<Vec<u8>>>,
 }
 
-impl Columns {
+impl ParquetParser {
     fn choose(schema: &Arc<Schema>, wanted: &Wanted) -> Result<Self, String> {
         let names = schema.names();
         let (texts, usual_texts) = wanted.text_names();
@@ -143,7 +144,7 @@ impl Columns {
     }
 }
 
-impl Parser for Columns {
+impl Parser for ParquetParser {
     fn members<'a>(&'a self, row: &'a [u8], visit: VisitNamed<'_, 'a>) -> Result<()> {
         self.rows.projection.members(row, self.largest_text, visit)
     }

@@ -14,7 +14,9 @@ pub(super) const TEXT: Spec = Spec {
     has_fields: false,
     copies: 0,
     reading: Reading::Files {
-        parser: |entry, _| Box::new(Plain { path: Some(entry.name().into()), keeps_return: true }),
+        parser: |entry, _| {
+            Box::new(PlainParser { path: Some(entry.name().into()), keeps_return: true })
+        },
     },
 };
 
@@ -23,7 +25,7 @@ pub(super) const LINES: Spec = Spec {
     described: ("each line of", "text"),
     reading: Reading::Text {
         layout,
-        parser: |_, wanted| Box::new(Plain { path: None, keeps_return: wanted.returns }),
+        parser: |_, wanted| Box::new(PlainParser { path: None, keeps_return: wanted.returns }),
     },
     ..TEXT
 };
@@ -33,19 +35,19 @@ fn layout(head: &Head) -> Result<Layout, String> {
 }
 
 /// A file has the fields `path` and `text`, and a line has only `text`.
-struct Plain {
+struct PlainParser {
     path: Option<Vec<u8>>,
     /// Whether a carriage return at the end is part of the text.
     keeps_return: bool,
 }
 
-impl Plain {
+impl PlainParser {
     fn text<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
         raw.strip_suffix(b"\r").filter(|_| !self.keeps_return).unwrap_or(raw)
     }
 }
 
-impl Parser for Plain {
+impl Parser for PlainParser {
     fn members<'a>(&'a self, raw: &'a [u8], visit: VisitNamed<'_, 'a>) -> Result<()> {
         self.path.iter().try_for_each(|path| visit(b"path", Value::Text(path.into())))?;
         visit(b"text", Value::Text(self.text(raw).into()))

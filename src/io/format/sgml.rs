@@ -11,30 +11,30 @@ use super::markup;
 pub(super) fn append_text(sgml: &[u8], text: &mut Vec<u8>) {
     for piece in pieces(sgml) {
         match piece {
-            Piece::Text(run) if memchr2(b'&', b'\r', run).is_some() => {
+            SgmlPiece::Text(run) if memchr2(b'&', b'\r', run).is_some() => {
                 markup::append_text(run, text)
             }
-            Piece::Text(run) | Piece::Literal(run) => text.extend_from_slice(run),
-            Piece::Tag(_) | Piece::Hidden => text.push(b' '),
+            SgmlPiece::Text(run) | SgmlPiece::Literal(run) => text.extend_from_slice(run),
+            SgmlPiece::Tag(_) | SgmlPiece::Hidden => text.push(b' '),
         }
     }
 }
 
 /// The start and end tags of `sgml`, less those in comments and scripts.
-pub(super) fn tags(sgml: &[u8]) -> impl Iterator<Item = Tag<'_>> {
-    pieces(sgml).filter_map(|piece| if let Piece::Tag(tag) = piece { Some(tag) } else { None })
+pub(super) fn tags(sgml: &[u8]) -> impl Iterator<Item = SgmlTag<'_>> {
+    pieces(sgml).filter_map(|piece| if let SgmlPiece::Tag(tag) = piece { Some(tag) } else { None })
 }
 
-enum Piece<'a> {
+enum SgmlPiece<'a> {
     /// Text without a `<`, in which entities stand for characters.
     Text(&'a [u8]),
     Literal(&'a [u8]),
-    Tag(Tag<'a>),
+    Tag(SgmlTag<'a>),
     /// A comment, a declaration, a script or a style.
     Hidden,
 }
 
-fn pieces(mut rest: &[u8]) -> impl Iterator<Item = Piece<'_>> {
+fn pieces(mut rest: &[u8]) -> impl Iterator<Item = SgmlPiece<'_>> {
     // What was sought in vain is not sought again, which would take quadratic time.
     let mut absent = Vec::new();
     std::iter::from_fn(move || {
@@ -45,24 +45,24 @@ fn pieces(mut rest: &[u8]) -> impl Iterator<Item = Piece<'_>> {
         };
         let (piece, len) = if *rest.first()? != b'<' {
             let len = memchr(b'<', rest).unwrap_or(rest.len());
-            (Piece::Text(&rest[..len]), len)
-        } else if let Some(tag) = Tag::at_start(rest) {
+            (SgmlPiece::Text(&rest[..len]), len)
+        } else if let Some(tag) = SgmlTag::at_start(rest) {
             let hidden = [&b"</script>"[..], b"</style>"]
                 .into_iter()
                 .find(|end| tag.opens(&end[2..end.len() - 1]));
             let end = hidden.and_then(|closing| end_of(tag.len, closing));
-            end.map_or((Piece::Tag(tag), tag.len), |end| (Piece::Hidden, end))
+            end.map_or((SgmlPiece::Tag(tag), tag.len), |end| (SgmlPiece::Hidden, end))
         } else if let Some(end) = rest.starts_with(b"<!--").then(|| end_of(2, b"-->")).flatten() {
-            (Piece::Hidden, end)
+            (SgmlPiece::Hidden, end)
         } else if let Some(end) =
             rest.starts_with(b"<![CDATA[").then(|| end_of(9, b"]]>")).flatten()
         {
-            (Piece::Literal(&rest[9..end - 3]), end)
+            (SgmlPiece::Literal(&rest[9..end - 3]), end)
         } else if let Some(inside @ [b'!' | b'?', b'A'..=b'Z' | b'a'..=b'z', ..]) = bracketed(rest)
         {
-            (Piece::Hidden, inside.len() + 2)
+            (SgmlPiece::Hidden, inside.len() + 2)
         } else {
-            (Piece::Literal(b"<"), 1)
+            (SgmlPiece::Literal(b"<"), 1)
         };
         rest = &rest[len..];
         Some(piece)
@@ -84,14 +84,14 @@ fn bracketed(bytes: &[u8]) -> Option<&[u8]> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Tag<'a> {
+pub(super) struct SgmlTag<'a> {
     name: &'a [u8],
     attributes: &'a [u8],
     is_start: bool,
     len: usize,
 }
 
-impl<'a> Tag<'a> {
+impl<'a> SgmlTag<'a> {
     /// The tag that `bytes` start with. `<b and c>` and `<owl@example.org>` are none.
     pub fn at_start(bytes: &'a [u8]) -> Option<Self> {
         let inside = bracketed(bytes)?;

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::header;
 use super::parser::{Parsed, Parser, Visit, VisitNamed, VisitWritten};
 use super::spec::{Reading, Spec};
-use super::table_shape::{Further, MAX_COLUMNS, Shape, split, trim_row, values};
+use super::table_shape::{Further, MAX_COLUMNS, TableShape, split, trim_row, values};
 use super::wanted::{self, Wanted};
 use super::written::{Escaping, Written};
 use crate::Result;
@@ -41,13 +41,21 @@ const QUOTED: &str = "the cells seem to be in quotes, as pandas and spreadsheets
                       use --format csv, or --format tsv if the quotes are text";
 
 fn parser(entry: &Entry, wanted: &Wanted) -> Box<dyn Parser> {
-    let shape: Shape = serde_json::from_slice(&entry.layout.detail).unwrap_or_default();
+    let shape: TableShape = serde_json::from_slice(&entry.layout.detail).unwrap_or_default();
     let header = trim_row(&entry.layout.header).to_vec();
     let hash = xxh3_64_with_seed(&header, shape.separator.unwrap_or(0).into());
     let cells = Vec::new();
     let names = values(&header, shape.separator);
-    let rows =
-        Rows { shape, header, names, hash, document: None, cells, end: 0, quote_is_open: false };
+    let rows = TableParser {
+        shape,
+        header,
+        names,
+        hash,
+        document: None,
+        cells,
+        end: 0,
+        quote_is_open: false,
+    };
     let columns = |names: Vec<&str>| -> Vec<_> {
         names.into_iter().filter_map(|name| rows.column(&Field::new(name))).collect()
     };
@@ -58,11 +66,11 @@ fn parser(entry: &Entry, wanted: &Wanted) -> Box<dyn Parser> {
         }
         _ => None,
     };
-    Box::new(Rows { document, ..rows })
+    Box::new(TableParser { document, ..rows })
 }
 
-struct Rows {
-    shape: Shape,
+struct TableParser {
+    shape: TableShape,
     /// Empty if the file has none.
     header: Vec<u8>,
     names: Vec<String>,
@@ -77,7 +85,7 @@ struct Rows {
     quote_is_open: bool,
 }
 
-impl Rows {
+impl TableParser {
     fn column(&self, field: &Field) -> Option<usize> {
         let name = field.name();
         field.column(self.hash, || match self.header[..] {
@@ -158,10 +166,10 @@ impl Rows {
     }
 }
 
-impl Parser for Rows {
+impl Parser for TableParser {
     fn parse(&mut self, raw: &[u8]) -> Parsed {
         let row = trim_row(raw);
-        let Shape { separator, width, further, watches_quotes, .. } = self.shape;
+        let TableShape { separator, width, further, watches_quotes, .. } = self.shape;
         // One name alone may well be a value too.
         if self.names.len() > 1 && row == self.header {
             return Parsed::RepeatedHeader;

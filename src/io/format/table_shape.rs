@@ -11,7 +11,7 @@ use crate::io::csv;
 pub(crate) const MAX_COLUMNS: usize = 16_384;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Shape {
+pub(super) struct TableShape {
     /// The separator of a file with CSV's quoting. TSV, which has none, has `None`.
     pub separator: Option<u8>,
     /// The fewest cells that a row has.

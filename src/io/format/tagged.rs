@@ -23,7 +23,7 @@ pub(super) const SPEC: Spec = Spec {
     copies: 1,
     reading: Reading::Text {
         layout: |_| Ok(Layout { unit: Unit::Framed(Framing::Trec), ..Layout::default() }),
-        parser: |_, _| Box::new(Document::default()),
+        parser: |_, _| Box::new(TrecParser::default()),
     },
 };
 
@@ -31,12 +31,12 @@ pub(super) const SPEC: Spec = Spec {
 const MOST_NAMES: usize = 64;
 
 #[derive(Default)]
-struct Document {
+struct TrecParser {
     id: Range<usize>,
     text: Vec<u8>,
 }
 
-impl Parser for Document {
+impl Parser for TrecParser {
     fn parse(&mut self, raw: &[u8]) -> Parsed {
         self.text.clear();
         self.text.reserve_exact(raw.len());

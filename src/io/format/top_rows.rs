@@ -13,14 +13,14 @@ use crate::io::framing::{Framing, without_bom};
 const ROWS: usize = 100;
 const HEADER_ROWS: usize = 20;
 
-pub(super) struct Row<'a> {
+pub(super) struct TopRow<'a> {
     pub bytes: &'a [u8],
     /// Where it ends in the file.
     pub end: usize,
     pub cells: Vec<String>,
 }
 
-impl Row<'_> {
+impl TopRow<'_> {
     pub fn has<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> bool {
         names.into_iter().any(|name| self.cells.iter().any(|cell| same_name(cell, name)))
     }
@@ -41,21 +41,21 @@ impl Row<'_> {
 }
 
 /// The first rows of a table under one way to cut it.
-pub(super) struct Top<'a> {
+pub(super) struct TopRows<'a> {
     pub framing: Framing,
     /// The rows that are not blank, from the one that may be the header on.
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<TopRow<'a>>,
     /// Whether a title lies above them.
     pub is_titled: bool,
 }
 
-impl<'a> Top<'a> {
+impl<'a> TopRows<'a> {
     pub fn new(head: &'a Head, framing: Framing) -> Self {
         let lines = head.whole_lines();
         let mut end = lines.len() - without_bom(lines).len();
         let all = framing.split(&lines[end..]).filter_map(|bytes| {
             end += bytes.len();
-            (!framing.is_blank(bytes)).then(|| Row {
+            (!framing.is_blank(bytes)).then(|| TopRow {
                 bytes,
                 end,
                 cells: values(bytes, framing.separator()),
@@ -72,7 +72,7 @@ impl<'a> Top<'a> {
             }
         }
         let is_titled = |&at: &usize| {
-            let is_narrower = |above: &Row| above.filled() < rows[at].filled();
+            let is_narrower = |above: &TopRow| above.filled() < rows[at].filled();
             rows[at].has_known_names(head.wanted) && rows[..at].iter().all(is_narrower)
         };
         let searched =
@@ -114,7 +114,7 @@ impl<'a> Top<'a> {
     /// How many rows are as wide as the first, with quotes only around cells.
     pub fn agreeing(&self) -> usize {
         let separator = self.framing.separator().unwrap_or(b'\t');
-        let agrees = |row: &&Row| {
+        let agrees = |row: &&TopRow| {
             row.cells.len() == self.rows[0].cells.len()
                 && csv::quotes_enclose_cells(trim_row(row.bytes), separator)
         };
@@ -122,7 +122,7 @@ impl<'a> Top<'a> {
     }
 
     /// A row below the first that is plainly the header, though the rows above it are no title.
-    pub fn misplaced_header(&self) -> Option<&Row<'a>> {
+    pub fn misplaced_header(&self) -> Option<&TopRow<'a>> {
         self.rows.iter().take(HEADER_ROWS).skip(1).find(|row| row.has_usual_names())
     }
 }
@@ -131,7 +131,7 @@ impl<'a> Top<'a> {
 pub(crate) fn separator_of(rows: &[u8], is_all: bool) -> Option<u8> {
     let head =
         Head { bytes: rows, is_all, name: "", wanted: &Wanted::default(), is_asked_for: true };
-    Top::of_csv(&head).ok()?.framing.separator()
+    TopRows::of_csv(&head).ok()?.framing.separator()
 }
 
 /// The separator in Excel's line `sep=;`.

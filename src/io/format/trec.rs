@@ -32,8 +32,8 @@ pub(super) fn parse(record: &[u8], text: &mut Vec<u8>) -> Result<Option<Range<us
             (&document[open.end..close.start], open.start..close.end)
         }
         None => {
-            let id =
-                sgml::Tag::at_start(&record[start.clone()]).and_then(|tag| tag.attribute(b"id"));
+            let id = sgml::SgmlTag::at_start(&record[start.clone()])
+                .and_then(|tag| tag.attribute(b"id"));
             (id.ok_or("the <DOC> has no <DOCNO>, and no id attribute")?, start.end..start.end)
         }
     };

@@ -66,7 +66,7 @@ impl Default for Wanted {
 
 /// The chosen columns of a table, from 0.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Columns {
+pub(crate) struct ChosenColumns {
     pub id: Option<usize>,
     pub text: Vec<usize>,
 }
@@ -101,7 +101,7 @@ impl Wanted {
     }
 
     /// Chooses among columns called `names`, or says why it cannot.
-    pub fn choose(&self, names: &[String]) -> Result<Columns, String> {
+    pub fn choose(&self, names: &[String]) -> Result<ChosenColumns, String> {
         let first_of =
             |wanted: &[&str]| wanted.iter().find_map(|name| find(names, name).transpose());
         let named = |name: &String| find(names, name)?.ok_or_else(|| no_field(name, names));
@@ -117,7 +117,7 @@ impl Wanted {
         }
         self.others.iter().try_for_each(|name| find(names, name).map(drop))?;
         let id = || self.id.as_ref().map(named).or_else(|| first_of(&ID_NAMES));
-        Ok(Columns { id: self.needs_id.then(id).flatten().transpose()?, text })
+        Ok(ChosenColumns { id: self.needs_id.then(id).flatten().transpose()?, text })
     }
 }
 
@@ -153,7 +153,7 @@ pub(crate) fn no_text(found: &[String]) -> String {
 mod tests {
     use super::*;
 
-    fn choose(id: Option<&str>, text: &[&str], names: &[&str]) -> Result<Columns, String> {
+    fn choose(id: Option<&str>, text: &[&str], names: &[&str]) -> Result<ChosenColumns, String> {
         let owned = |names: &[&str]| names.iter().map(|name| name.to_string()).collect::<Vec<_>>();
         Wanted { id: id.map(String::from), text: owned(text), ..Wanted::default() }
             .choose(&owned(names))
@@ -162,13 +162,13 @@ mod tests {
     #[test]
     fn the_usual_names_are_taken_in_order_of_preference() {
         let columns = choose(None, &[], &["body", " Text ", "DOCNO", "Doc ID", "TITLE"]);
-        assert_eq!(columns, Ok(Columns { id: Some(3), text: vec![4, 1] }));
+        assert_eq!(columns, Ok(ChosenColumns { id: Some(3), text: vec![4, 1] }));
     }
 
     #[test]
     fn names_and_numbers_replace_the_usual_names() {
         let columns = choose(Some("1"), &["b", "3"], &["a", "B", "title", "b"]);
-        assert_eq!(columns, Ok(Columns { id: Some(0), text: vec![3, 2] }));
+        assert_eq!(columns, Ok(ChosenColumns { id: Some(0), text: vec![3, 2] }));
     }
 
     #[test]

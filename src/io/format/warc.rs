@@ -28,7 +28,9 @@ pub(super) const SPEC: Spec = Spec {
     copies: 2,
     reading: Reading::Text {
         layout: |_| Ok(Layout { unit: Unit::Framed(Framing::Warc), ..Layout::default() }),
-        parser: |_, wanted| Box::new(Page { largest: wanted.largest_record, text: Vec::new() }),
+        parser: |_, wanted| {
+            Box::new(WarcParser { largest: wanted.largest_record, text: Vec::new() })
+        },
     },
 };
 
@@ -71,12 +73,12 @@ impl<'a> Headers<'a> {
     }
 }
 
-struct Page {
+struct WarcParser {
     largest: usize,
     text: Vec<u8>,
 }
 
-impl Parser for Page {
+impl Parser for WarcParser {
     fn parse(&mut self, raw: &[u8]) -> Parsed {
         let (headers, content) = Headers::split(raw);
         if !starts(raw) {

@@ -3,10 +3,10 @@
 use std::io;
 use std::path::Path;
 
-use super::compressor::{Compressor, Limits, Method};
+use super::compressor::{CompressionMethod, Compressor, Limits};
 use crate::{Budget, Error, Reservation, Result};
 
-const METHODS: &[Method] = &[
+const METHODS: &[CompressionMethod] = &[
     #[cfg(feature = "jobs")]
     super::gzip::METHOD,
     #[cfg(feature = "jobs")]
@@ -38,14 +38,14 @@ pub fn is_compressed(name: &Path) -> bool {
 /// An output is created before the map phase, which has better uses for memory. So this takes its
 /// share only when the writing begins. Until then it holds the least that will do, in case a stage
 /// has all the rest by that time, or nothing if it is sure to be asked first.
-pub(super) struct Compression {
-    method: &'static Method,
+pub(super) struct OutputCompression {
+    method: &'static CompressionMethod,
     threads: usize,
     budget: Budget,
     memory: Reservation,
 }
 
-impl Compression {
+impl OutputCompression {
     /// `None` if `name` is a plain file's.
     pub fn of_name(name: &Path, budget: &Budget, threads: usize) -> Result<Option<Self>> {
         if !is_compressed(name) {

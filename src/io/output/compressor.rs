@@ -25,7 +25,7 @@ pub(super) struct Limits {
 }
 
 /// A compression that can be written.
-pub(super) struct Method {
+pub(super) struct CompressionMethod {
     /// The endings of its files' names, in lower case.
     pub suffixes: &'static [&'static str],
     /// The memory that it takes within these limits. If they are too small, the least that will do.

@@ -3,16 +3,17 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::compression::Compression;
+use super::compression::OutputCompression;
 use super::file::OutputFile;
 use crate::disk::{AtomicDir, SharedDir};
 use crate::{Budget, Error, Result};
 
 /// A directory that appears, with all its parts and `_SUCCESS`, on [`finish`](Self::finish).
 pub(crate) struct OutputDir {
+    pub path: PathBuf,
     dir: Dir,
     suffix: String,
-    compression: Option<Compression>,
+    compression: Option<OutputCompression>,
     format: Option<Box<StartPart>>,
     budget: Budget,
     threads: usize,
@@ -39,9 +40,9 @@ impl Part for OutputFile {
 type StartPart = dyn Fn(OutputFile) -> Result<Box<dyn Part>> + Send + Sync;
 
 impl OutputDir {
-    pub fn new(dir: Dir, budget: &Budget, threads: usize) -> Self {
+    pub fn new(path: &Path, dir: Dir, budget: &Budget, threads: usize) -> Self {
         let (suffix, budget) = (String::new(), budget.clone());
-        Self { dir, suffix, compression: None, format: None, budget, threads }
+        Self { path: path.into(), dir, suffix, compression: None, format: None, budget, threads }
     }
 
     /// Ends each part's name with `suffix`, and compresses it as that says. The format is the
@@ -52,8 +53,9 @@ impl OutputDir {
         }
         let suffix = with_dot(suffix);
         let name = format!("part-00000{suffix}");
-        let mut compression = Compression::of_name(Path::new(&name), &self.budget, self.threads)?;
-        compression.iter_mut().for_each(Compression::release);
+        let mut compression =
+            OutputCompression::of_name(Path::new(&name), &self.budget, self.threads)?;
+        compression.iter_mut().for_each(OutputCompression::release);
         Ok(Self { suffix, compression, ..self })
     }
 
@@ -82,7 +84,7 @@ impl OutputDir {
     /// Lets the compressor take its share of the budget, before a stage takes all that is left.
     /// It must come before the first part.
     pub fn reserve(&mut self) -> Result<()> {
-        self.compression.iter_mut().try_for_each(Compression::grow)
+        self.compression.iter_mut().try_for_each(OutputCompression::grow)
     }
 
     /// On a cluster, says whose parts these are. It must come before the first of them.
@@ -98,7 +100,7 @@ impl OutputDir {
             Dir::Own(dir) => dir.file(&self.name(number))?,
             Dir::Shared(dir) => dir.file(&self.name(number))?,
         };
-        let compressor = self.compression.as_ref().map(Compression::start).transpose()?;
+        let compressor = self.compression.as_ref().map(OutputCompression::start).transpose()?;
         let file = OutputFile::raw(file).compressed(compressor);
         match &self.format {
             Some(start) => start(file),

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::compression::Compression;
+use super::compression::OutputCompression;
 use super::compressor::Compressor;
 use super::content::Content;
-use super::sink::Sink;
+use super::sink::OutputSink;
 use crate::disk::{AtomicFile, Disk};
 use crate::{Budget, Result};
 
@@ -18,8 +18,8 @@ use crate::{Budget, Result};
 pub struct OutputFile {
     // Fields drop in this order, so the compressor goes before its reservation.
     compressor: Option<Box<dyn Compressor>>,
-    compression: Option<Compression>,
-    sink: Sink,
+    compression: Option<OutputCompression>,
+    sink: OutputSink,
     on_start: Option<Box<dyn FnOnce() + Send>>,
     is_started: bool,
 }
@@ -38,13 +38,13 @@ impl OutputFile {
         if let Some(Content::Parquet | Content::Binary(_)) = Content::of_name(path) {
             Content::Text.check(path)?;
         }
-        let compression = Compression::of_name(path, budget, threads)?;
+        let compression = OutputCompression::of_name(path, budget, threads)?;
         Ok(Self { compression, ..Self::raw(create()?) })
     }
 
     /// Writes the bytes to `file` as they are.
     pub(crate) fn raw(file: AtomicFile) -> Self {
-        let sink = Sink::new(file);
+        let sink = OutputSink::new(file);
         Self { compressor: None, compression: None, sink, on_start: None, is_started: false }
     }
 
@@ -73,17 +73,26 @@ impl OutputFile {
 
     /// Leaves a compressor's memory to the stages, until [`reserve`](Self::reserve).
     pub(crate) fn release(&mut self) {
-        self.compression.iter_mut().filter(|_| !self.is_started).for_each(Compression::release);
+        self.compression
+            .iter_mut()
+            .filter(|_| !self.is_started)
+            .for_each(OutputCompression::release);
     }
 
     /// Lets a compressor take its share of the budget, before a stage takes all that is left.
     pub(crate) fn reserve(&mut self) -> Result<()> {
-        self.compression.iter_mut().filter(|_| !self.is_started).try_for_each(Compression::grow)
+        self.compression
+            .iter_mut()
+            .filter(|_| !self.is_started)
+            .try_for_each(OutputCompression::grow)
     }
 
     /// What [`reserve`](Self::reserve) would take now.
     pub(crate) fn memory_to_reserve(&self) -> usize {
-        self.compression.as_ref().filter(|_| !self.is_started).map_or(0, Compression::shortfall)
+        self.compression
+            .as_ref()
+            .filter(|_| !self.is_started)
+            .map_or(0, OutputCompression::shortfall)
     }
 
     /// Writes what is buffered, and gives the file its name.

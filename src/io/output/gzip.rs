@@ -10,9 +10,9 @@ use std::thread::{self, JoinHandle};
 
 use flate2::{Compress, FlushCompress};
 
-use super::compressor::{Compressor, Limits, Method};
+use super::compressor::{CompressionMethod, Compressor, Limits};
 
-pub(super) const METHOD: Method = Method {
+pub(super) const METHOD: CompressionMethod = CompressionMethod {
     suffixes: &["gz", "gzip"],
     memory: |limits| ONE_THREAD.max(BLOCK_MEMORY + helpers(limits) * HELPER),
     start: |limits| Ok(Box::new(Gzip::new(helpers(limits)))),
@@ -45,14 +45,14 @@ fn helpers(Limits { bytes, threads }: Limits) -> usize {
     if threads > 1 { (bytes.saturating_sub(BLOCK_MEMORY) / HELPER).min(threads) } else { 0 }
 }
 
-struct Block {
+struct GzipBlock {
     /// The dictionary, and then the block's own bytes from `start` on.
     text: Vec<u8>,
     start: usize,
     deflated: Vec<u8>,
 }
 
-impl Block {
+impl GzipBlock {
     fn new() -> Self {
         let (text, deflated) = (Vec::with_capacity(WINDOW + BLOCK), Vec::with_capacity(DEFLATED));
         Self { text, start: 0, deflated }
@@ -72,15 +72,15 @@ impl Block {
 }
 
 /// A thread that deflates blocks in the order in which it gets them.
-struct Helper {
-    blocks: Sender<Block>,
-    results: Receiver<io::Result<Block>>,
+struct Deflater {
+    blocks: Sender<GzipBlock>,
+    results: Receiver<io::Result<GzipBlock>>,
     thread: JoinHandle<()>,
 }
 
-impl Helper {
+impl Deflater {
     fn spawn() -> io::Result<Self> {
-        let ((blocks, todo), (done, results)) = (channel::<Block>(), channel());
+        let ((blocks, todo), (done, results)) = (channel::<GzipBlock>(), channel());
         let thread = thread::Builder::new().spawn(move || {
             let mut deflater = None;
             for mut block in todo {
@@ -92,9 +92,9 @@ impl Helper {
 }
 
 struct Gzip {
-    filling: Block,
+    filling: GzipBlock,
     /// Block n goes to helper n modulo `most_helpers`, which starts with its first block.
-    helpers: Vec<Helper>,
+    helpers: Vec<Deflater>,
     most_helpers: usize,
     deflater: Option<Compress>,
     /// The blocks that have been handed to the helpers, and those that have come back.
@@ -107,7 +107,7 @@ struct Gzip {
 impl Gzip {
     fn new(most_helpers: usize) -> Self {
         Self {
-            filling: Block::new(),
+            filling: GzipBlock::new(),
             helpers: Vec::new(),
             most_helpers,
             deflater: None,
@@ -131,10 +131,10 @@ impl Gzip {
             self.filling.text.drain(..window);
         } else {
             let is_full = self.sent - self.received == QUEUE * self.most_helpers;
-            let mut next = if is_full { self.write_oldest(out)? } else { Block::new() };
+            let mut next = if is_full { self.write_oldest(out)? } else { GzipBlock::new() };
             self.filling.text[window..].clone_into(&mut next.text);
             if self.helpers.len() < self.most_helpers {
-                self.helpers.push(Helper::spawn()?);
+                self.helpers.push(Deflater::spawn()?);
             }
             let helper = &self.helpers[self.sent % self.most_helpers];
             helper.blocks.send(std::mem::replace(&mut self.filling, next)).map_err(helper_died)?;
@@ -144,7 +144,7 @@ impl Gzip {
         Ok(())
     }
 
-    fn write_oldest(&mut self, out: &mut dyn Write) -> io::Result<Block> {
+    fn write_oldest(&mut self, out: &mut dyn Write) -> io::Result<GzipBlock> {
         let helper = &self.helpers[self.received % self.most_helpers];
         let block = helper.results.recv().map_err(helper_died)??;
         self.received += 1;
@@ -190,7 +190,7 @@ impl Compressor for Gzip {
 impl Drop for Gzip {
     /// Waits for the helpers, so that their memory is free when its reservation ends.
     fn drop(&mut self) {
-        for Helper { blocks, thread, .. } in self.helpers.drain(..) {
+        for Deflater { blocks, thread, .. } in self.helpers.drain(..) {
             drop(blocks);
             let _ = thread.join();
         }

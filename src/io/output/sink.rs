@@ -9,14 +9,14 @@ use crate::disk::{AtomicFile, Unfinished};
 ///
 /// If it is the last one that anybody waits for, a closed pipe is an error, which stops the job.
 /// Otherwise the job must go on for the others, and what it writes here is dropped.
-pub(super) struct Sink {
+pub(super) struct OutputSink {
     /// `None` once its reader has gone.
     pub file: Option<AtomicFile>,
     /// `None` if this output is no reason for the job to go on.
     pub unfinished: Option<Unfinished>,
 }
 
-impl Sink {
+impl OutputSink {
     pub fn new(file: AtomicFile) -> Self {
         Self { unfinished: Some(file.disk().outputs().start()), file: Some(file) }
     }
@@ -46,7 +46,7 @@ impl Sink {
     }
 }
 
-impl Write for Sink {
+impl Write for OutputSink {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.with_file(|file| file.write_all(bytes)).map(|()| bytes.len())

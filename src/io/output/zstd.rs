@@ -5,12 +5,12 @@ use std::io::{self, Write};
 
 use zstd::stream::raw::{CParameter, Encoder, InBuffer, Operation, OutBuffer};
 
-use super::compressor::{Compressor, Limits, Method};
+use super::compressor::{CompressionMethod, Compressor, Limits};
 
-pub(super) const METHOD: Method = Method {
+pub(super) const METHOD: CompressionMethod = CompressionMethod {
     suffixes: &["zst", "zstd"],
-    memory: |limits| Plan::within(limits).memory(),
-    start: |limits| Ok(Box::new(Zstd::new(Plan::within(limits))?)),
+    memory: |limits| ZstdPlan::within(limits).memory(),
+    start: |limits| Ok(Box::new(Zstd::new(ZstdPlan::within(limits))?)),
 };
 
 /// The default of the `zstd` command.
@@ -35,7 +35,7 @@ const BLOCK_STATE: usize = 576 << 10;
 const WORKER: usize = BLOCK_STATE + (768 << 10) + (128 << 10);
 
 #[derive(Clone, Copy, Debug)]
-enum Plan {
+enum ZstdPlan {
     /// On the writer's thread. A smaller window gets smaller hash tables.
     Alone {
         window_log: u32,
@@ -46,7 +46,7 @@ enum Plan {
     },
 }
 
-impl Plan {
+impl ZstdPlan {
     /// The fastest plan that fits, or else the smallest.
     fn within(Limits { bytes, threads }: Limits) -> Self {
         let jobs = |workers| {
@@ -99,7 +99,7 @@ struct Zstd {
 }
 
 impl Zstd {
-    fn new(plan: Plan) -> io::Result<Self> {
+    fn new(plan: ZstdPlan) -> io::Result<Self> {
         let mut encoder = Encoder::new(LEVEL)?;
         for parameter in plan.parameters().into_iter().chain([CParameter::ChecksumFlag(true)]) {
             encoder.set_parameter(parameter)?;

@@ -4,7 +4,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use super::field::{Field, Step};
+use super::field::{Field, PathStep};
 use super::row::{Entries, take_section, take_value};
 use super::scalar;
 use super::schema::{Leaf, Levels, Node, Repetition, Schema, Shape};
@@ -151,7 +151,7 @@ impl Projection {
         &'a self,
         row: &'a [u8],
         leaves: &[usize],
-        steps: &[Step],
+        steps: &[PathStep],
         visit: Visit<'_, 'a>,
     ) -> Result<()> {
         self.node(
@@ -167,7 +167,7 @@ impl Projection {
         &self,
         node: &'a Node,
         cursors: &mut Cursors<'a>,
-        steps: &[Step],
+        steps: &[PathStep],
         visit: Visit<'_, 'a>,
     ) -> Result<()> {
         let place = |leaf| cursors.partition_point(|(number, _)| *number < leaf);
@@ -201,7 +201,7 @@ impl Projection {
                 match steps {
                     [] => visit(Event::Name(key))
                         .and_then(|()| self.node(value, values, &[], visit))?,
-                    [Step::Key(wanted), rest @ ..]
+                    [PathStep::Key(wanted), rest @ ..]
                         if !is_found && key.text() == wanted.as_bytes() =>
                     {
                         is_found = true;
@@ -227,7 +227,7 @@ impl Projection {
         &self,
         node: &'a Node,
         cursors: &mut Cursors<'a>,
-        steps: &[Step],
+        steps: &[PathStep],
         visit: Visit<'_, 'a>,
     ) -> Result<()> {
         match (node.shape, steps) {
@@ -241,7 +241,7 @@ impl Projection {
             }
             (Shape::Leaf, _) => visit(Event::Value(self.take(&mut cursors[0].1)?)),
             (Shape::Wrapper, _) => self.node(&node.children[0], cursors, steps, visit),
-            (_, [Step::Child(at), rest @ ..]) => {
+            (_, [PathStep::Child(at), rest @ ..]) => {
                 self.node(&node.children[*at], cursors, rest, visit)
             }
             _ => {

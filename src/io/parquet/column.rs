@@ -10,7 +10,7 @@ use super::encoding::{
     Decoder, Dictionary, Hybrid, PLAIN, RLE, ValueRun, bit_width, decoder_memory, plain_string,
 };
 use super::footer::ColumnChunk;
-use super::page::{Page, PageKind, Pages};
+use super::page::{PageInfo, PageKind, PageWalk};
 use super::row::{LONGEST_RUN, RowBuilder};
 use super::schema::{Leaf, Levels};
 use super::snappy::{HISTORY, SnappyDecoder};
@@ -22,11 +22,11 @@ use crate::{Error, Result};
 const WINDOW: usize = 512 << 10;
 
 /// A place in a column chunk. It holds the dictionary and one page.
-pub(super) struct Column {
+pub(super) struct ColumnReader {
     physical: Physical,
     /// The leaf's highest levels.
     most: Levels,
-    pages: Pages,
+    pages: PageWalk,
     codec: u8,
     may_slide: bool,
     pub dictionary: Dictionary,
@@ -50,14 +50,14 @@ pub(super) struct Column {
     owed: usize,
 }
 
-/// What a [`Column`] holds at most, and what its decompressor needs beside that.
+/// What a [`ColumnReader`] holds at most, and what its decompressor needs beside that.
 pub(super) struct ColumnMemory {
     pub held: usize,
     pub decompressor: usize,
 }
 
 /// Some consecutive values of a column.
-pub(super) enum Decoded<'a> {
+pub(super) enum ColumnValues<'a> {
     Nulls(usize),
     /// Values of the leaf's width.
     Fixed(&'a [u8]),
@@ -69,7 +69,7 @@ pub(super) enum Decoded<'a> {
     },
 }
 
-impl Column {
+impl ColumnReader {
     /// `has_short_copies` says that Snappy's copies reach back at most [`HISTORY`] bytes.
     pub fn new(
         leaf: &Leaf,
@@ -82,7 +82,7 @@ impl Column {
         Self {
             physical: leaf.physical,
             most: leaf.levels,
-            pages: Pages::new(chunk, file_size),
+            pages: PageWalk::new(chunk, file_size),
             codec: chunk.codec,
             may_slide: may_slide && leaf.physical == Physical::Bytes,
             dictionary: Dictionary::default(),
@@ -165,7 +165,7 @@ impl Column {
     }
 
     /// Takes the values of the next rows of a leaf outside any list: at least one, and at most `most`.
-    pub fn take(&mut self, file: &File, most: usize) -> Result<Decoded<'_>> {
+    pub fn take(&mut self, file: &File, most: usize) -> Result<ColumnValues<'_>> {
         if self.entry == self.definitions.len() {
             self.expect_levels(file)?;
         }
@@ -176,16 +176,16 @@ impl Column {
         }
         if levels[0] < self.most.definition {
             self.entry += len;
-            return Ok(Decoded::Nulls(len));
+            return Ok(ColumnValues::Nulls(len));
         }
         let taken = self.take_values(file, len)?;
         self.entry += taken.len();
         let indexes = self.values.indexes.get(taken.clone()).unwrap_or_default();
         Ok(match self.physical.width() {
             Some(width) => {
-                Decoded::Fixed(&self.values.fixed[taken.start * width..taken.end * width])
+                ColumnValues::Fixed(&self.values.fixed[taken.start * width..taken.end * width])
             }
-            None => Decoded::Strings {
+            None => ColumnValues::Strings {
                 bytes: self.strings(),
                 places: &self.values.strings[taken],
                 indexes,
@@ -350,7 +350,7 @@ impl Column {
         Ok(())
     }
 
-    fn read_page(&mut self, file: &File, page: &Page) -> Result<()> {
+    fn read_page(&mut self, file: &File, page: &PageInfo) -> Result<()> {
         let (mut reader, len) = (PageReader::new(self.codec, page), self.held_len(page));
         let is_sound = if page.kind == PageKind::Dictionary {
             reader.read(file, resize(&mut self.dictionary.page, len), 0)?;
@@ -364,13 +364,13 @@ impl Column {
     }
 
     /// How much of `page` is in memory at a time: all, or room for any levels and a window.
-    fn held_len(&self, page: &Page) -> usize {
+    fn held_len(&self, page: &PageInfo) -> usize {
         let slides = self.may_slide && page.kind != PageKind::Dictionary && page.encoding == PLAIN;
         let window = 4 * page.entries as usize + WINDOW;
         if slides && page.plain_len > 2 * window { window } else { page.plain_len }
     }
 
-    fn start_page(&mut self, page: &Page, reader: PageReader) -> Option<()> {
+    fn start_page(&mut self, page: &PageInfo, reader: PageReader) -> Option<()> {
         let mut at = 0;
         // Version 1 says how the levels are encoded, and version 2 how long they are.
         let mut levels = |most: u8, encoding: u8, len: Option<usize>| {

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 
 use byteorder::{BigEndian, ReadBytesExt};
 
-use super::page::{Page, PageKind};
+use super::page::{PageInfo, PageKind};
 use super::snappy::SnappyDecoder;
 use crate::disk::File;
 use crate::{Error, Result};
@@ -39,7 +39,7 @@ pub(super) struct PageReader {
 
 impl PageReader {
     /// The memory that `page` takes while it is read, beside its plain bytes.
-    pub fn memory(file: &File, codec: u8, page: &Page) -> Result<usize> {
+    pub fn memory(file: &File, codec: u8, page: &PageInfo) -> Result<usize> {
         let Self { codec, levels, .. } = Self::new(codec, page);
         let work = match codec {
             UNCOMPRESSED | GZIP | SNAPPY => 0,
@@ -63,7 +63,7 @@ impl PageReader {
         Ok(STATE + work)
     }
 
-    pub fn new(codec: u8, page: &Page) -> Self {
+    pub fn new(codec: u8, page: &PageInfo) -> Self {
         let (codec, levels) = match page.kind {
             PageKind::DataV2 { is_compressed: false, .. } => (UNCOMPRESSED, 0),
             PageKind::DataV2 { repetition_len, definition_len, .. } => {

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Field {
     /// The way from the root. Lists take no step: a path goes through them.
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<PathStep>,
     /// The leaves that hold it, and the keys of the maps on the way, in order.
     pub(super) leaves: Vec<usize>,
     /// Its leaf, if it is just one outside any list or map.
@@ -20,7 +20,7 @@ pub(crate) struct Field {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Step {
+pub(super) enum PathStep {
     Child(usize),
     Key(String),
 }
@@ -51,7 +51,9 @@ impl Schema {
         let Some(field) = self.find(name) else { return Ok(None) };
         let found =
             field.steps.iter().try_fold((&self.root, &self.root), |(node, _), step| match step {
-                Step::Child(at) if node.shape == Shape::Struct && node.levels.repetition == 0 => {
+                PathStep::Child(at)
+                    if node.shape == Shape::Struct && node.levels.repetition == 0 =>
+                {
                     Some((&node.children[*at], node))
                 }
                 _ => None,
@@ -64,30 +66,30 @@ impl Schema {
             .ok_or_else(|| Error::invalid(why()).hint("name the whole column, or write .jsonl"))
     }
 
-    fn column(&self, number: usize) -> Option<Vec<Step>> {
+    fn column(&self, number: usize) -> Option<Vec<PathStep>> {
         let (mut steps, mut at) = (None, 0);
         columns(&self.root, &mut Vec::new(), &mut |path| {
             if at == number {
-                steps = Some(path.iter().map(|(child, _)| Step::Child(*child)).collect());
+                steps = Some(path.iter().map(|(child, _)| PathStep::Child(*child)).collect());
             }
             at += 1;
         });
         steps
     }
 
-    fn field(&self, steps: Vec<Step>) -> Field {
+    fn field(&self, steps: Vec<PathStep>) -> Field {
         let (mut node, mut rest, mut leaves, mut is_list) =
             (&self.root, &steps[..], Vec::new(), false);
         loop {
             is_list |= node.repetition == Repetition::Repeated && node.shape != Shape::Pairs;
             let step = if node.shape == Shape::Wrapper {
-                Some(&Step::Child(0))
+                Some(&PathStep::Child(0))
             } else {
                 rest.split_off_first()
             };
             node = match step {
-                Some(Step::Child(at)) => &node.children[*at],
-                Some(Step::Key(_)) => {
+                Some(PathStep::Child(at)) => &node.children[*at],
+                Some(PathStep::Key(_)) => {
                     leaves.push(node.leaves.start);
                     &node.children[1]
                 }
@@ -119,19 +121,24 @@ fn columns<'a>(
     }
 }
 
-fn find(node: &Node, name: Option<&str>, same: &dyn Fn(&str, &str) -> bool) -> Option<Vec<Step>> {
+fn find(
+    node: &Node,
+    name: Option<&str>,
+    same: &dyn Fn(&str, &str) -> bool,
+) -> Option<Vec<PathStep>> {
     let Some(name) = name else { return Some(Vec::new()) };
     // A name may hold dots itself, so each dot is tried as the end of the first part.
     let dots = name.match_indices('.').map(|(at, _)| (&name[..at], Some(&name[at + 1..])));
     let whole = std::iter::once((name, None));
     let (step, mut steps) = match (node.shape, &node.children[..]) {
         (Shape::Wrapper, [child]) => return find(child, Some(name), same),
-        (Shape::Pairs, [_, value]) => (dots.chain(whole))
-            .find_map(|(first, rest)| Some((Step::Key(first.into()), find(value, rest, same)?)))?,
+        (Shape::Pairs, [_, value]) => (dots.chain(whole)).find_map(|(first, rest)| {
+            Some((PathStep::Key(first.into()), find(value, rest, same)?))
+        })?,
         (_, children) => whole.chain(dots).find_map(|(first, rest)| {
             let mut named =
                 children.iter().enumerate().filter(|(_, child)| same(&child.name, first));
-            named.find_map(|(at, child)| Some((Step::Child(at), find(child, rest, same)?)))
+            named.find_map(|(at, child)| Some((PathStep::Child(at), find(child, rest, same)?)))
         })?,
     };
     steps.insert(0, step);

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::footer::Footer;
 use super::row::frame;
-use super::schema::{Node, Origin};
+use super::schema::{LeafOrigin, Node};
 use super::types::{Logical, Physical};
 
 /// The key of pandas' metadata in a footer.
@@ -48,7 +48,7 @@ impl FolderColumns {
                 }
             };
             let section = if value.is_some() { [&[1], &bytes[..]].concat() } else { vec![0] };
-            Node { origin: Origin::Folder(section), ..leaf }
+            Node { origin: LeafOrigin::Folder(section), ..leaf }
         })
     }
 }
@@ -103,5 +103,5 @@ fn range_index(metadata: &[u8], rows: u64) -> Option<Node> {
     // Other programs copy the metadata to files of other rows. pandas ignores it then.
     let is_true = step != 0 && stop.abs_diff(start).div_ceil(step.unsigned_abs()) == rows;
     let leaf = Node::leaf(&name, Physical::Int64, Logical::INT64);
-    is_true.then_some(Node { origin: Origin::Counter { start, step }, ..leaf })
+    is_true.then_some(Node { origin: LeafOrigin::Counter { start, step }, ..leaf })
 }

@@ -46,5 +46,5 @@ pub(crate) use read::{ParquetFile, Rows};
 pub(crate) use row::{frame, take_row};
 pub(crate) use schema::Schema;
 pub(crate) use write::{
-    Inferred, RowOrigin, RowSource, RowWriter, Template, Unifier, Writer, WriterPlan,
+    Inferred, ParquetWriter, RowOrigin, RowSource, RowWriter, Template, Unifier, WriterPlan,
 };

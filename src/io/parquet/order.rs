@@ -7,7 +7,7 @@ use super::types::{Logical, Physical};
 
 /// Turns the numbers of a leaf into *ranks*: signed integers that are in the numbers' order.
 #[derive(Clone, Copy)]
-pub(super) struct Ranking {
+pub(super) struct NumberOrder {
     pub width: usize,
     /// The bits to flip in every number, and those to flip in one whose top bit is set.
     flipped: i64,
@@ -16,7 +16,7 @@ pub(super) struct Ranking {
     highest: i64,
 }
 
-impl Ranking {
+impl NumberOrder {
     /// `None` unless the leaf has numbers of 4 or 8 bytes.
     pub fn of(leaf: &Leaf) -> Option<Self> {
         let (width, most, infinity) = match leaf.physical {

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 const LONGEST_HEADER: usize = 1 << 20;
 
 /// What a `PageHeader` says.
-pub(super) struct Page {
+pub(super) struct PageInfo {
     pub kind: PageKind,
     /// The number of levels, or of a dictionary's values.
     pub entries: u32,
@@ -39,19 +39,19 @@ pub(super) enum PageKind {
 }
 
 /// A walk over one chunk. It ends by the count of entries, since some writers got the size wrong.
-pub(super) struct Pages {
+pub(super) struct PageWalk {
     next: u64,
     entries_left: u64,
     file_size: u64,
 }
 
-impl Pages {
+impl PageWalk {
     pub fn new(chunk: ColumnChunk<'_>, file_size: u64) -> Self {
         Self { next: chunk.start, entries_left: chunk.entries, file_size }
     }
 
     /// The next dictionary, or data page that is not empty.
-    pub fn next(&mut self, file: &File) -> Result<Option<Page>> {
+    pub fn next(&mut self, file: &File) -> Result<Option<PageInfo>> {
         while self.entries_left > 0 {
             let page = self.header(file)?;
             self.next = page.start + page.stored_len as u64;
@@ -67,7 +67,7 @@ impl Pages {
         Ok(None)
     }
 
-    fn header(&self, file: &File) -> Result<Page> {
+    fn header(&self, file: &File) -> Result<PageInfo> {
         let malformed = || Error::damaged(file.path(), "a page's header is malformed");
         let most = self.file_size.saturating_sub(self.next).min(LONGEST_HEADER as u64) as usize;
         let mut len = most.min(256);
@@ -86,7 +86,7 @@ impl Pages {
     }
 }
 
-fn parse(header: Thrift<'_>, start: u64) -> Option<Page> {
+fn parse(header: Thrift<'_>, start: u64) -> Option<PageInfo> {
     let len = |of: Thrift<'_>, id| of.int::<i32>(id)?.try_into().ok();
     let (plain_len, stored_len): (usize, usize) = (len(header, 2)?, len(header, 3)?);
     let (kind, entries, encoding) = match header.int(1)? {
@@ -113,5 +113,5 @@ fn parse(header: Thrift<'_>, start: u64) -> Option<Page> {
         _ => (PageKind::Other, 0, 0),
     };
     let checksum = header.int::<i64>(4).map(|crc| crc as u32);
-    Some(Page { kind, entries, encoding, start, stored_len, plain_len, checksum })
+    Some(PageInfo { kind, entries, encoding, start, stored_len, plain_len, checksum })
 }

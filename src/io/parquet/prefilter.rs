@@ -7,12 +7,12 @@ use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use super::column::{Column, Decoded};
+use super::column::{ColumnReader, ColumnValues};
 use super::footer::ColumnChunk;
-use super::order::{Ranking, is_in_byte_order};
+use super::order::{NumberOrder, is_in_byte_order};
 use super::row::Entries;
 use super::scalar;
-use super::schema::{Leaf, Origin, Schema};
+use super::schema::{Leaf, LeafOrigin, Schema};
 use super::types::{Logical, Physical};
 use crate::Result;
 use crate::disk::File;
@@ -38,7 +38,7 @@ pub(crate) struct LeafFilter {
     bound: Bound,
     kind: Leaf,
     /// If the values are numbers, the ranks of the wanted ones.
-    wanted: Option<(Ranking, RangeInclusive<i64>)>,
+    wanted: Option<(NumberOrder, RangeInclusive<i64>)>,
 }
 
 impl LeafFilter {
@@ -50,14 +50,14 @@ impl LeafFilter {
 
     /// Whether a row group with these `chunks` may have a wanted row.
     pub(super) fn may_pass(&self, chunks: &[Option<ColumnChunk<'_>>]) -> bool {
-        if let Origin::Folder(section) = &self.kind.origin {
+        if let LeafOrigin::Folder(section) = &self.kind.origin {
             return Entries::new(&self.kind, section).all(|(_, value)| self.passes(value));
         }
         let chunk = chunks.get(self.leaf).copied().flatten();
         let Some(([least, greatest], has_nulls)) = chunk.and_then(ColumnChunk::bounds) else {
             return true;
         };
-        let are_in_our_order = match Ranking::of(&self.kind) {
+        let are_in_our_order = match NumberOrder::of(&self.kind) {
             // Bounds leave NaN out, and in old files may be NaN themselves.
             Some(ranking) => {
                 let nan = ranking
@@ -86,7 +86,7 @@ impl LeafFilter {
     /// Finds the wanted numbers again, since a top-k's bound tightens as the job goes on. The
     /// order of ranks is that of values, so a binary search does it for any type of number.
     pub(super) fn update(&mut self) {
-        let Some(ranking) = Ranking::of(&self.kind) else { return };
+        let Some(ranking) = NumberOrder::of(&self.kind) else { return };
         let first = |is_reached: fn(Ordering) -> bool| {
             let (mut low, mut high) =
                 (i128::from(*ranking.all().start()), i128::from(*ranking.all().end()) + 1);
@@ -107,7 +107,7 @@ impl LeafFilter {
     /// Takes a row from `column` for each of `passes`, and clears those whose rows are not wanted.
     pub(super) fn test(
         &self,
-        column: &mut Column,
+        column: &mut ColumnReader,
         file: &File,
         mut passes: &mut [bool],
     ) -> Result<()> {
@@ -116,8 +116,8 @@ impl LeafFilter {
         let (mut known, null_passes) = ([(u32::MAX, false); 256], self.passes(None));
         while !passes.is_empty() {
             let len = match (column.take(file, passes.len())?, &self.wanted) {
-                (Decoded::Nulls(len), _) => clear(passes, (0..len).map(|_| null_passes)),
-                (Decoded::Fixed(values), Some((ranking, wanted))) => {
+                (ColumnValues::Nulls(len), _) => clear(passes, (0..len).map(|_| null_passes)),
+                (ColumnValues::Fixed(values), Some((ranking, wanted))) => {
                     let (wanted, numbers) =
                         (wanted.clone().into_inner(), ranking.all().into_inner());
                     let is_within = |rank, (least, greatest)| (least <= rank) & (rank <= greatest);
@@ -126,15 +126,15 @@ impl LeafFilter {
                     });
                     values.len() / width
                 }
-                (Decoded::Fixed(values), None) => {
+                (ColumnValues::Fixed(values), None) => {
                     clear(passes, values.chunks(width).map(|it| self.passes(Some(it))))
                 }
-                (Decoded::Strings { bytes, places, indexes: [] }, _) => {
+                (ColumnValues::Strings { bytes, places, indexes: [] }, _) => {
                     // A string that is longer than its page's window is not all there.
                     let strings = places.iter().map(|place| bytes.get(place.clone()));
                     clear(passes, strings.map(|string| string.is_none() || self.passes(string)))
                 }
-                (Decoded::Strings { bytes, places, indexes }, _) => {
+                (ColumnValues::Strings { bytes, places, indexes }, _) => {
                     let verdict = |(&index, place): (&u32, &Range<usize>)| {
                         let known = &mut known[index as usize % 256];
                         if known.0 != index {

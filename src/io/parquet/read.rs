@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::arrow::{self, ARROW_SCHEMA};
 use super::assemble::Projection;
-use super::column::Column;
+use super::column::ColumnReader;
 use super::footer::{ColumnChunk, Footer};
 use super::implied::{self, FolderColumns};
 use super::prefilter::LeafFilter;
 use super::row::{LARGEST_ROW, RowBuilder};
-use super::schema::{MOST_NODES, Node, Origin, Schema};
+use super::schema::{LeafOrigin, MOST_NODES, Node, Schema};
 use crate::disk::{Disk, File};
 use crate::io::chunk::{CHUNK_BYTES, Chunk};
 use crate::io::entry::Entry;
@@ -67,7 +67,7 @@ impl ParquetFile {
         arrow::attach(arrow, &mut columns);
         implied::add_columns(&mut columns, (&footer, rows), (folders, entry.name()));
         let schema = Arc::new(Schema::new(file.path(), columns));
-        if rows > 0 && !schema.leaves.iter().any(|leaf| matches!(leaf.origin, Origin::Stored)) {
+        if rows > 0 && !schema.leaves.iter().any(|leaf| matches!(leaf.origin, LeafOrigin::Stored)) {
             return Err(Error::input(file.path().display(), "it has rows but no columns"));
         }
         Ok(Self { file, size, footer, schema, first_rows, footprint })
@@ -137,15 +137,15 @@ impl ParquetFile {
         &self,
         chunks: &[Option<ColumnChunk<'_>>],
         number: usize,
-    ) -> Result<Option<Column>> {
+    ) -> Result<Option<ColumnReader>> {
         let leaf = &self.schema.leaves[number];
-        let Origin::Stored = leaf.origin else { return Ok(None) };
+        let LeafOrigin::Stored = leaf.origin else { return Ok(None) };
         let why = "a column's pages are missing, encrypted or in another file";
         let chunk = chunks.get(number).copied().flatten();
         let chunk = chunk.ok_or_else(|| Error::input(self.file.path().display(), why))?;
         // The runs of all the columns should stay in the processor's cache together.
         let run_len = (8192 / self.schema.leaves.len()).clamp(8, 1024);
-        Ok(Some(Column::new(leaf, chunk, self.size, self.footer.has_short_copies, run_len)))
+        Ok(Some(ColumnReader::new(leaf, chunk, self.size, self.footer.has_short_copies, run_len)))
     }
 }
 
@@ -158,8 +158,8 @@ pub(crate) struct Rows {
     groups: Range<usize>,
     /// In the current row group: a column for each stored leaf of the projection, and for each filter
     /// one of its own, with the row at which that stands.
-    sources: Vec<Column>,
-    tested: Vec<Option<(Column, u64)>>,
+    sources: Vec<ColumnReader>,
+    tested: Vec<Option<(ColumnReader, u64)>>,
     /// Its rows that have not been looked at, and the row at which the `sources` stand.
     rows: Range<u64>,
     columns_at: u64,
@@ -273,9 +273,9 @@ impl Rows {
         // The implied leaves follow the stored ones.
         for &leaf in &self.projection.numbers()[self.sources.len()..] {
             match &self.file.schema.leaves[leaf].origin {
-                Origin::Stored => {}
-                Origin::Folder(section) => row.extend(section, section.len())?,
-                Origin::Counter { start, step } => {
+                LeafOrigin::Stored => {}
+                LeafOrigin::Folder(section) => row.extend(section, section.len())?,
+                LeafOrigin::Counter { start, step } => {
                     row.put([1])?;
                     row.put(start.wrapping_add(step.wrapping_mul(number as i64)).to_le_bytes())?;
                 }

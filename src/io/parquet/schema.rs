@@ -30,7 +30,7 @@ pub(super) struct Node {
     pub physical: Option<Physical>,
     pub logical: Logical,
     pub annotation: Annotation,
-    pub origin: Origin,
+    pub origin: LeafOrigin,
     /// What the writer's Arrow schema adds to the type.
     pub arrow: Option<Box<ArrowType>>,
     /// What other programs' metadata says of a column, by the key of that metadata.
@@ -70,12 +70,12 @@ pub(super) struct Leaf {
     pub logical: Logical,
     /// The highest levels. An entry has a value if its definition level is this high.
     pub levels: Levels,
-    pub origin: Origin,
+    pub origin: LeafOrigin,
 }
 
 /// Where a leaf's values come from.
 #[derive(Clone)]
-pub(super) enum Origin {
+pub(super) enum LeafOrigin {
     Stored,
     /// The name of a folder, such as `year=2001`. It is the same section in every row.
     Folder(Vec<u8>),
@@ -139,7 +139,7 @@ impl Node {
             physical: None,
             logical: Logical::Plain,
             annotation: Annotation::default(),
-            origin: Origin::Stored,
+            origin: LeafOrigin::Stored,
             arrow: None,
             notes: Vec::new(),
             levels: Levels::default(),

@@ -11,7 +11,7 @@ use super::totals::Totals;
 use super::vocabulary::Vocabulary;
 use super::vocabulary_file;
 use super::window::Window;
-use super::writer::RowWriter;
+use super::writer::MatrixWriter;
 use crate::disk::{Spool, Stored};
 use crate::jobs::count;
 use crate::mapreduce::{Engine, Input, Job, Reread, Shuffle, Target};
@@ -32,7 +32,7 @@ pub fn run<'a>(
             "--window {window}: it is from 1 to {MAX_WINDOW}"
         )));
     }
-    let mut out = out.into();
+    let mut out = out.into().create(engine)?;
     if options.layout == Layout::MatrixMarket && out.dir().is_some() {
         let why = "a Matrix Market file counts all its cells in one header, so it has no parts";
         return Err(Error::invalid(why).hint("drop --partitions, or choose another --to"));
@@ -95,18 +95,20 @@ impl Matrix<'_> {
             .reduces(if self.options.measure == Measure::Ppmi { 2 } else { 1 })
             .mapper_share(0.97)
             .mapper_memory(NeighbourMapper::least_bytes(self.options.window));
-        let job = match &self.vocabulary {
-            Some(vocabulary) => job
-                .setting("the vocabulary's hash", vocabulary.hash())
-                .reducer_memory(RowWriter::MEMORY + vocabulary.len() * Row::BYTES_PER_COLUMN),
-            None => job.group_by::<Vec<u8>>().reducer_memory(RowWriter::MEMORY),
+        let (job, row_bytes) = match &self.vocabulary {
+            Some(vocabulary) => (
+                job.setting("the vocabulary's hash", vocabulary.hash()),
+                vocabulary.len() * Row::BYTES_PER_COLUMN,
+            ),
+            None => (job.group_by::<Vec<u8>>(), 0),
         };
-        job.map(documents, |bytes| NeighbourMapper::new(self, bytes))
+        let shuffle = job.map(documents, |bytes| NeighbourMapper::new(self, bytes))?;
+        Ok(shuffle.reducer_memory(MatrixWriter::MEMORY + row_bytes))
     }
 
     fn reduce(&self, engine: &Engine, shuffle: &Shuffle, out: Target<'_>) -> Result<()> {
         let Some(vocabulary) = &self.vocabulary else {
-            return shuffle.reduce(|| CellReducer(RowWriter::new(self, None)), out);
+            return shuffle.reduce(|| CellReducer(MatrixWriter::new(self, None)), out);
         };
         let (ppmi, words) = (self.options.measure == Measure::Ppmi, vocabulary.len());
         let totals = ppmi.then(|| Totals::of(shuffle, words)).transpose()?;

@@ -6,14 +6,14 @@ use super::row::{Row, add_stripes, take_sum};
 use super::totals::Totals;
 use super::vocabulary::Vocabulary;
 use super::window::float;
-use super::writer::RowWriter;
+use super::writer::MatrixWriter;
 use crate::Result;
 use crate::jobs::terms::garbled;
 use crate::mapreduce::{Key, Output, Reducer, Values};
 
 /// Reduces cells, and holds only the one that it is adding up. A row's total arrives ahead of the
 /// row: the pattern called order inversion.
-pub(super) struct CellReducer<'a>(pub RowWriter<'a>);
+pub(super) struct CellReducer<'a>(pub MatrixWriter<'a>);
 
 impl Reducer for CellReducer<'_> {
     const INDEPENDENT: bool = true;
@@ -43,13 +43,13 @@ impl Reducer for CellReducer<'_> {
 pub(super) struct StripeReducer<'a> {
     vocabulary: &'a Vocabulary,
     measure: Measure,
-    writer: RowWriter<'a>,
+    writer: MatrixWriter<'a>,
     row: Option<Row>,
 }
 
 impl<'a> StripeReducer<'a> {
     pub fn new(matrix: &'a Matrix, vocabulary: &'a Vocabulary, totals: Option<&'a Totals>) -> Self {
-        let (measure, writer) = (matrix.options.measure, RowWriter::new(matrix, totals));
+        let (measure, writer) = (matrix.options.measure, MatrixWriter::new(matrix, totals));
         Self { vocabulary, measure, writer, row: None }
     }
 }

@@ -12,7 +12,7 @@ use crate::mapreduce::Output;
 /// Rounding can lift a PMI of exactly 0 this far.
 const ZERO: f64 = 1e-12;
 
-pub(super) struct RowWriter<'a> {
+pub(super) struct MatrixWriter<'a> {
     layout: Layout,
     measure: Measure,
     unit: u64,
@@ -26,7 +26,7 @@ pub(super) struct RowWriter<'a> {
     text: Vec<u8>,
 }
 
-impl<'a> RowWriter<'a> {
+impl<'a> MatrixWriter<'a> {
     pub const MEMORY: usize = 16 << 10;
 
     pub fn new(matrix: &Matrix<'_>, totals: Option<&'a Totals>) -> Self {

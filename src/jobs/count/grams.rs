@@ -1,7 +1,7 @@
 //! Counts n-grams in the mapper, a stretch of text at a time.
 
-use super::slice::Slice;
-use super::stretch::Stretch;
+use super::slice::KeySlice;
+use super::stretch::GramStretch;
 use crate::Result;
 use crate::analysis::{Analysis, Tokenizer};
 use crate::jobs::terms::{BATCH, NEARLY_FULL, report_dropped};
@@ -9,19 +9,23 @@ use crate::mapreduce::{Emitter, Mapper, Record};
 
 pub(super) struct GramMapper<'a> {
     tokenizer: Tokenizer,
-    stretch: Stretch,
-    slice: &'a Slice,
+    stretch: GramStretch,
+    slice: &'a KeySlice,
 }
 
 impl<'a> GramMapper<'a> {
     pub fn least_bytes(n: usize) -> usize {
-        Tokenizer::MEMORY + Stretch::least_bytes(n)
+        Tokenizer::MEMORY + GramStretch::least_bytes(n)
     }
 
-    pub fn new(analysis: Analysis, n: usize, slice: &'a Slice, bytes: usize) -> Result<Self> {
+    pub fn new(analysis: Analysis, n: usize, slice: &'a KeySlice, bytes: usize) -> Result<Self> {
         let mut spare = bytes - Self::least_bytes(n);
         let tokenizer = Tokenizer::with_spare(analysis, &mut spare);
-        Ok(Self { tokenizer, stretch: Stretch::new(Stretch::least_bytes(n) + spare, n)?, slice })
+        Ok(Self {
+            tokenizer,
+            stretch: GramStretch::new(GramStretch::least_bytes(n) + spare, n)?,
+            slice,
+        })
     }
 }
 
@@ -29,7 +33,7 @@ impl Mapper for GramMapper<'_> {
     fn map(&mut self, record: Record<'_>, out: &mut Emitter) -> Result<()> {
         let Self { tokenizer, stretch, slice } = self;
         stretch.text_bytes += record.data.len();
-        let mut make_room = |stretch: &mut Stretch| match stretch.words.fullness() {
+        let mut make_room = |stretch: &mut GramStretch| match stretch.words.fullness() {
             ..1.0 => Ok(()),
             _ => out.sorted(|run| stretch.drain(slice, run)),
         };

@@ -2,9 +2,9 @@
 
 use super::grams::GramMapper;
 use super::options::{MAX_N, Options, Order};
-use super::reducer::{Lines, Rank, Ranker, Sum, Wanted};
+use super::reducer::{CountLines, GramRanker, Rank, Sum, WantedGrams};
 use super::run::longest;
-use super::slice::Slice;
+use super::slice::KeySlice;
 use super::words::WordMapper;
 use crate::analysis::Analysis;
 use crate::codec::{Compact, Desc};
@@ -22,19 +22,18 @@ pub fn run<'a>(
     options: &Options,
     out: impl Into<Target<'a>>,
 ) -> Result<()> {
-    let (job, out) = (Job::new(engine).setting("the command", "count"), out.into());
+    let (job, out) = (Job::new(engine).setting("the command", "count"), out.into().create(engine)?);
     let (parts, n) = (out.partitions(), options.n);
     if !(1..=MAX_N).contains(&n) {
         return Err(Error::invalid(format_args!("-n {n}: an n-gram has from 1 to {MAX_N} words")));
     }
     match options.order {
         Order::Key => by_key(job.total_order(parts), engine, documents, options, out),
-        Order::Count => {
-            ranked(job, engine, documents, options, parts)?.reduce(|| Lines::<false>(u64::MAX), out)
-        }
+        Order::Count => ranked(job, engine, documents, options, parts)?
+            .reduce(|| CountLines::<false>(u64::MAX), out),
         Order::Top(_) if parts > 1 => Err(Error::invalid("--top cannot be used with --partitions")),
         Order::Top(limit) => {
-            ranked(job, engine, documents, options, 1)?.reduce(|| Lines::<true>(limit), out)
+            ranked(job, engine, documents, options, 1)?.reduce(|| CountLines::<true>(limit), out)
         }
     }
 }
@@ -67,8 +66,8 @@ fn by_key(
     mut out: Target<'_>,
 ) -> Result<()> {
     let slice = first_slice(engine, documents, options, out.dir().is_none());
-    let sum = |shuffle: Shuffle, slice: &Slice, out: Target<'_>| {
-        let wanted = Wanted::new(options, slice);
+    let sum = |shuffle: Shuffle, slice: &KeySlice, out: Target<'_>| {
+        let wanted = WantedGrams::new(options, slice);
         shuffle.reduce(|| Sum(&wanted), out)
     };
     let shuffle = map(&job, documents, options, &slice)?;
@@ -87,15 +86,20 @@ fn by_key(
 }
 
 /// A slice that may be cut, if that is `useful`, saves scratch space, and costs little.
-fn first_slice(engine: &Engine, documents: &impl Input, options: &Options, useful: bool) -> Slice {
+fn first_slice(
+    engine: &Engine,
+    documents: &impl Input,
+    options: &Options,
+    useful: bool,
+) -> KeySlice {
     // The runs of a small input stay in memory, and a checkpoint keeps those of every slice.
     let is_large = |bytes| bytes > engine.budget().available() as u64 / 5;
     let spills = documents.bytes().is_some_and(is_large) && engine.config().checkpoint.is_none();
     let may_cut = useful && spills && options.n > 2 && documents.needs().streams == 0;
-    if may_cut { Slice::first() } else { Slice::default() }
+    if may_cut { KeySlice::first() } else { KeySlice::default() }
 }
 
-fn map(job: &Job, documents: &impl Input, options: &Options, slice: &Slice) -> Result<Shuffle> {
+fn map(job: &Job, documents: &impl Input, options: &Options, slice: &KeySlice) -> Result<Shuffle> {
     let &Options { analyzer, fold_accents, n, min_count, order } = options;
     let analysis = Analysis::new(analyzer, fold_accents);
     let job = job
@@ -124,15 +128,15 @@ fn ranked(
     parts: usize,
 ) -> Result<Shuffle<Rank, Vec<u8>>> {
     // Keeping only the best of each range changes no result, so it is done when it is cheap.
-    let memory = |limit| Ranker::memory(limit, longest(options.n));
+    let memory = |limit| GramRanker::memory(limit, longest(options.n));
     let limit = match options.order {
         Order::Top(limit) if memory(limit) <= engine.budget().available() / 8 => Some(limit),
         _ => None,
     };
-    let job = job.reducer_memory(limit.map_or(0, memory));
-    let rank = |shuffle: Shuffle, slice: &Slice| {
-        let wanted = Wanted::new(options, slice);
-        shuffle.collect(|| Ranker::new(&wanted, limit.map(|limit| limit as usize)))
+    let rank = |shuffle: Shuffle, slice: &KeySlice| {
+        let wanted = WantedGrams::new(options, slice);
+        let shuffle = shuffle.reducer_memory(limit.map_or(0, memory));
+        shuffle.collect(|| GramRanker::new(&wanted, limit.map(|limit| limit as usize)))
     };
     // Slices save nothing if all the n-grams wait in scratch space for the second stage.
     let mut slice =

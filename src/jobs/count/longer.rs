@@ -2,7 +2,7 @@
 
 use super::order::{AHEAD, BREAK, Sorting};
 use super::run::GramRun;
-use super::slice::Slice;
+use super::slice::KeySlice;
 use crate::Result;
 use crate::jobs::terms::{SortedTerms, scatter, to_cursors};
 use crate::platform::prefetch;
@@ -11,7 +11,7 @@ use crate::platform::prefetch;
 pub(super) fn write(
     sorting: Sorting<'_>,
     n: usize,
-    slice: &Slice,
+    slice: &KeySlice,
     credit: Option<i64>,
     run: &mut GramRun,
 ) -> Result<()> {
@@ -23,14 +23,14 @@ pub(super) fn write(
     let lists = [&mut starts[..len], &mut spare[..len]];
     let starts = sort_starts((words, n), spaced, lists, [first, second]);
     write_grams((words, n), starts, run, |written, run, word| {
-        written > all / Slice::LEAST_PART
+        written > all / KeySlice::LEAST_PART
             && credit.is_some_and(|credit| run.bytes as i64 > credit)
             && slice.cut(&[terms.get(word).0, b" "].concat())
     })
 }
 
 /// Gives each rank a 1 if the n-grams that start with it are in the slice.
-fn mark_slice(slice: &Slice, terms: &SortedTerms<'_>, spaced: &[u32], marks: &mut [u32]) {
+fn mark_slice(slice: &KeySlice, terms: &SortedTerms<'_>, spaced: &[u32], marks: &mut [u32]) {
     // The break comes first, whatever the others start with.
     let spaced = &spaced[1..];
     let place = |key: &[u8]| {

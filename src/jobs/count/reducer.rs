@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::options::Options;
-use super::slice::Slice;
+use super::slice::KeySlice;
 use super::value::total;
 use crate::Result;
 use crate::codec::{Compact, Desc};
@@ -14,13 +14,13 @@ use crate::mapreduce::{Emitter, Key, Output, Reducer, Untyped, Values};
 pub(super) type Rank = Desc<Compact>;
 
 /// Which n-grams count: those of a slice that are common enough.
-pub(super) struct Wanted {
+pub(super) struct WantedGrams {
     min_count: u64,
     end: Option<Vec<u8>>,
 }
 
-impl Wanted {
-    pub fn new(options: &Options, slice: &Slice) -> Self {
+impl WantedGrams {
+    pub fn new(options: &Options, slice: &KeySlice) -> Self {
         Self { min_count: options.min_count, end: slice.end() }
     }
 
@@ -43,7 +43,7 @@ fn put_line(gram: &[u8], count: u64, out: &mut Output<'_>) -> Result<()> {
 }
 
 /// Writes the line of each n-gram that is wanted.
-pub(super) struct Sum<'a>(pub &'a Wanted);
+pub(super) struct Sum<'a>(pub &'a WantedGrams);
 
 impl Reducer for Sum<'_> {
     const INDEPENDENT: bool = true;
@@ -62,25 +62,25 @@ impl Reducer for Sum<'_> {
 type Entry = (Reverse<u64>, Box<[u8]>);
 
 /// Emits each n-gram that is wanted under its count. Those with equal counts stay in order.
-pub(super) struct Ranker<'a> {
-    wanted: &'a Wanted,
+pub(super) struct GramRanker<'a> {
+    wanted: &'a WantedGrams,
     /// If there is a limit, only so many of the best of each range are emitted.
     limit: Option<usize>,
     best: BinaryHeap<Entry>,
 }
 
-impl<'a> Ranker<'a> {
+impl<'a> GramRanker<'a> {
     /// What it holds to keep `limit` n-grams of at most `longest` bytes.
     pub fn memory(limit: u64, longest: usize) -> usize {
         (limit as usize).saturating_add(1).saturating_mul(longest + 2 * size_of::<Entry>())
     }
 
-    pub fn new(wanted: &'a Wanted, limit: Option<usize>) -> Self {
+    pub fn new(wanted: &'a WantedGrams, limit: Option<usize>) -> Self {
         Self { wanted, limit, best: BinaryHeap::with_capacity(limit.unwrap_or(0)) }
     }
 }
 
-impl Reducer<Untyped, Untyped, (Rank, Vec<u8>)> for Ranker<'_> {
+impl Reducer<Untyped, Untyped, (Rank, Vec<u8>)> for GramRanker<'_> {
     const INDEPENDENT: bool = true;
 
     fn reduce(
@@ -112,9 +112,9 @@ impl Reducer<Untyped, Untyped, (Rank, Vec<u8>)> for Ranker<'_> {
 }
 
 /// Writes the lines of ranked n-grams: with `LIMITED`, only so many of them all.
-pub(super) struct Lines<const LIMITED: bool>(pub u64);
+pub(super) struct CountLines<const LIMITED: bool>(pub u64);
 
-impl<const LIMITED: bool> Reducer<Rank, Vec<u8>> for Lines<LIMITED> {
+impl<const LIMITED: bool> Reducer<Rank, Vec<u8>> for CountLines<LIMITED> {
     const INDEPENDENT: bool = !LIMITED;
 
     fn reduce(

@@ -12,7 +12,7 @@ use crate::lock::lock;
 
 /// The n-grams from one key up to another. Both keys are a word and a space.
 #[derive(Default)]
-pub(super) struct Slice {
+pub(super) struct KeySlice {
     pub from: Vec<u8>,
     to: Mutex<Option<Vec<u8>>>,
     /// How many more readings may follow this one.
@@ -20,7 +20,7 @@ pub(super) struct Slice {
     credit: AtomicI64,
 }
 
-impl Slice {
+impl KeySlice {
     /// However long the n-grams, a slice is not cut to less than this part of them.
     pub const LEAST_PART: usize = 6;
 

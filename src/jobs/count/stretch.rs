@@ -5,7 +5,7 @@
 
 use super::order::{Sorting, spaced_order};
 use super::run::GramRun;
-use super::slice::Slice;
+use super::slice::KeySlice;
 use super::{longer, pairs};
 use crate::Result;
 use crate::analysis::MAX_TERM_BYTES;
@@ -17,7 +17,7 @@ use crate::memory::Array;
 /// The term, its long bytes, its place in the spaced order, and two counters.
 const BYTES_PER_TERM: usize = TermTable::BYTES_PER_TERM + 6 + 3 * 4;
 
-pub(super) struct Stretch {
+pub(super) struct GramStretch {
     n: usize,
     /// They start with a break, and then the words that ended the stretch before. No n-gram spans
     /// an empty word.
@@ -29,7 +29,7 @@ pub(super) struct Stretch {
     pub text_bytes: usize,
 }
 
-impl Stretch {
+impl GramStretch {
     /// Room for a batch, and for the longest n-gram three times: as terms, as a key and carried over.
     pub fn least_bytes(n: usize) -> usize {
         TermTable::OVERHEAD
@@ -55,7 +55,7 @@ impl Stretch {
     }
 
     /// Writes the n-grams of `slice` to `run`, in order. The last words stay, to start later ones.
-    pub fn drain(&mut self, slice: &Slice, run: &mut SortedRun<'_>) -> Result<()> {
+    pub fn drain(&mut self, slice: &KeySlice, run: &mut SortedRun<'_>) -> Result<()> {
         let distinct = self.words.settle()?;
         // A few words say too little about the others to cut the slice by them.
         let (n, is_telling) = (self.n, self.words.fullness() > 0.125);

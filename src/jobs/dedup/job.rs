@@ -12,7 +12,7 @@ use super::overlap::Overlap;
 use super::spans::SpanCutter;
 use super::{cut, exact, filter, ids, lines, near, report, spans};
 use crate::corpus::{Corpus, RecordWriter};
-use crate::mapreduce::{Engine, Job};
+use crate::mapreduce::{Engine, Job, Target};
 use crate::{Error, OutputFile, Result};
 
 /// What a job did. The engine's counters have the same figures.
@@ -77,17 +77,18 @@ impl SideOutputs {
 /// The documents of the reference corpus, `against`, come before the input's and are not written.
 /// `side_outputs` may be `None`. The corpora are read more than once, so any pipes in them must have
 /// been [spooled](Corpus::spool_pipes).
-pub fn run(
+pub fn run<'a>(
     engine: &Engine,
     corpus: &Corpus,
     against: Option<&Corpus>,
     options: &Options,
-    writer: RecordWriter<'_>,
+    out: impl Into<Target<'a>>,
     side_outputs: impl Into<SideOutputs>,
 ) -> Result<Summary> {
     let side_outputs = side_outputs.into();
     options.check(against.is_some())?;
     side_outputs.check(options)?;
+    let writer = RecordWriter::new(engine, corpus, out)?;
     let job = options
         .settings(Job::new(engine))
         .setting("--against", against.is_some())

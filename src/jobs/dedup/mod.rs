@@ -12,7 +12,7 @@
 //! ```
 //!
 //! ```
-//! use extsort_mr::corpus::{self, Corpus, RecordWriter};
+//! use extsort_mr::corpus::{self, Corpus};
 //! use extsort_mr::jobs::dedup;
 //! use extsort_mr::mapreduce::Engine;
 //!
@@ -21,8 +21,7 @@
 //! # std::fs::write(&path, "wren\nowl\nwren\n")?;
 //! let (engine, options, mut kept) = (Engine::new(64 << 20)?, dedup::Options::default(), Vec::new());
 //! let birds = Corpus::open(&engine, [path], &options.reading(corpus::Options::default()))?;
-//! let writer = RecordWriter::new(&engine, &birds, &mut kept, None)?;
-//! let summary = dedup::run(&engine, &birds, None, &options, writer, None)?;
+//! let summary = dedup::run(&engine, &birds, None, &options, &mut kept, None)?;
 //! assert_eq!((&kept[..], summary.removed), (&b"wren\nowl\n"[..], 1));
 //! # Ok::<(), extsort_mr::Error>(())
 //! ```

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use super::census::Census;
 use super::mapper::IndexMapper;
 use super::options::Options;
 use super::reducer::IndexReducer;
@@ -15,23 +16,67 @@ use crate::index::{
     Detail, FileWriter, Index, Info, MAX_DOCUMENTS, SegmentWriter, check_replaceable,
     lock_replaced, too_many_documents,
 };
-use crate::mapreduce::{Engine, Input, Job, Shuffle};
+use crate::io::output::OutputDir;
+use crate::mapreduce::{Engine, Input, Job, Shuffle, Target, TargetKind};
 use crate::{Error, Result};
 
-/// Indexes `documents` into the file at `path`, which appears only when it is complete and synced.
+/// Indexes `documents` into a file, which appears only when it is complete and synced.
 ///
 /// Documents are numbered in input order. The bytes do not depend on the engine's cap or threads.
-pub fn run(
+///
+/// A directory of [parts](Target::parts), read as one index, gives the results of one file. Each part
+/// may have as many documents as one file's build, and on a cluster it is one task.
+pub fn run<'a>(
     engine: &Engine,
     documents: &impl Input,
     options: &Options,
-    path: impl AsRef<Path>,
+    out: impl Into<Target<'a>>,
 ) -> Result<Info> {
-    let (schema, path) = (options.schema(&documents.settings())?, path.as_ref());
+    let schema = options.schema(&documents.settings())?;
+    let out = out.into();
+    let home = &home_of(match &out.kind {
+        TargetKind::Path(path) => path,
+        TargetKind::Parts(dir, _) => &dir.path,
+        _ => Path::new("an index in the current directory"),
+    })?;
+    let task = Task { schema: &schema, home, purpose: Purpose::Build, part: None };
+    match out.kind {
+        TargetKind::Path(path) => replace_file(engine, documents, task, &path),
+        TargetKind::Parts(dir, parts) => write_parts(engine, documents, task, parts, *dir),
+        _ => out.fill(|out| Ok(write_file(engine, documents, task, out)?.1)),
+    }
+}
+
+/// Writes a file of one segment for each slice of the input.
+fn write_parts(
+    engine: &Engine,
+    documents: &impl Input,
+    whole: Task,
+    parts: usize,
+    dir: OutputDir,
+) -> Result<Info> {
+    let mut dir = dir.suffix(".idx")?.synced();
+    job(engine, whole, documents).write_slices(
+        documents,
+        parts,
+        &mut dir,
+        |engine, slice, dir| {
+            let task = Task { part: Some(slice.number), ..whole };
+            write_file(engine, slice, task, dir.part(slice.number)?)?.0.finish()
+        },
+    )?;
+    Census::check_parts(engine, whole.schema)?;
+    let mut info = Info::default();
+    for number in 0..parts {
+        info.add(Index::open(dir.part_path(number))?.info());
+    }
+    dir.finish().map(|()| info)
+}
+
+fn replace_file(engine: &Engine, documents: &impl Input, task: Task, path: &Path) -> Result<Info> {
     check_replaceable(path)?;
     let file =
         AtomicFile::create_or_copy(engine.disk(), path, true, false, &engine.config().tmp[0])?;
-    let task = Task { schema: &schema, home: &home_of(path)?, purpose: Purpose::Build, part: None };
     let (file, info) = write_file(engine, documents, task, file)?;
     if let Some(dir) = documents.settings().empty_directory.filter(|_| info.documents == 0)
         && Index::open(path).is_ok_and(|old| old.info().documents > 0)
@@ -93,8 +138,8 @@ pub(in crate::jobs) fn map(engine: &Engine, documents: &impl Input, task: Task) 
         // The corpus has room to decode the text without a name, and a record's keywords lie beside that.
         .record_copies(usize::from(schema.fields.iter().all(|field| !field.name.is_empty())))
         .mapper_memory(IndexMapper::least_bytes(schema))
-        .reducer_memory(IndexReducer::MEMORY)
-        .map(documents, |bytes| IndexMapper::new(task, &fields, &input, bytes))?;
+        .map(documents, |bytes| IndexMapper::new(task, &fields, &input, bytes))?
+        .reducer_memory(IndexReducer::MEMORY);
     if shuffle.records() > MAX_DOCUMENTS.into() { Err(too_many_documents()) } else { Ok(shuffle) }
 }
 

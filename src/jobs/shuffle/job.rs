@@ -6,7 +6,7 @@ use crate::codec::encode;
 use crate::corpus::{self, Corpus, RecordEncoder, RecordWriter};
 use crate::io::Unit;
 use crate::mapreduce::{
-    CHUNK_BYTES, Cursor, Dataset, Emitter, Engine, Job, Mapper, Record, Reread,
+    CHUNK_BYTES, Cursor, Dataset, Emitter, Engine, Job, Mapper, Record, Reread, Target,
 };
 
 /// The options of a shuffle.
@@ -29,12 +29,13 @@ impl Options {
 /// Writes the records of `corpus` in a random order, and returns how many it wrote. Parts have the
 /// same number of records, give or take one. The corpus may be read twice, so any pipes in it must
 /// have been [spooled](Corpus::spool_pipes).
-pub fn run(
+pub fn run<'a>(
     engine: &Engine,
     corpus: &Corpus,
     options: &Options,
-    writer: RecordWriter<'_>,
+    out: impl Into<Target<'a>>,
 ) -> Result<u64> {
+    let writer = RecordWriter::new(engine, corpus, out)?;
     let encoder = &writer.encoder();
     let job = Job::new(engine)
         .setting("the command", "shuffle")

@@ -5,7 +5,7 @@
 //! chunk starts. That one emits each record under its place in the result.
 //!
 //! ```
-//! use extsort_mr::corpus::{self, Corpus, RecordWriter};
+//! use extsort_mr::corpus::{self, Corpus};
 //! use extsort_mr::jobs::shuffle;
 //! use extsort_mr::mapreduce::Engine;
 //!
@@ -17,7 +17,7 @@
 //!
 //! let (engine, mut sample) = (Engine::new(64 << 20)?, Vec::new());
 //! let birds = Corpus::open(&engine, [path], &options.reading(corpus::Options::default()))?;
-//! shuffle::run(&engine, &birds, &options, RecordWriter::new(&engine, &birds, &mut sample, None)?)?;
+//! shuffle::run(&engine, &birds, &options, &mut sample)?;
 //! assert_eq!(sample.iter().filter(|&&byte| byte == b'\n').count(), 1 + 2);
 //! # Ok::<(), extsort_mr::Error>(())
 //! ```

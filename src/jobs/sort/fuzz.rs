@@ -2,7 +2,7 @@
 
 use super::fields::Fields;
 use super::key::{Key, Modifiers};
-use super::order::{Encoder, Order};
+use super::order::{KeyEncoder, Order};
 
 /// The first byte chooses the fields and ties. The first line has keys between semicolons, and
 /// each later line is a record, which must come back from a key of the promised size.
@@ -21,7 +21,7 @@ pub fn keys(bytes: &[u8]) {
     let global = specs.rsplit(';').next().and_then(Modifiers::parse).unwrap_or_default();
     let Ok(order) = Order::new(keys, global, fields, choice >= 128) else { return };
 
-    let (mut encoder, mut other) = (Encoder::new(&order), Encoder::new(&order));
+    let (mut encoder, mut other) = (KeyEncoder::new(&order), KeyEncoder::new(&order));
     let mut last: Option<(&[u8], Vec<u8>)> = None;
     for record in lines {
         let (key, value) = encoder.encode(record);

@@ -1,11 +1,9 @@
 //! The sort as MapReduce: an identity job in total order.
 
-use std::path::Path;
-
 use super::cutoff::{Cutoff, SharedHistogram};
 use super::key_room::KeyRoom;
 use super::open::Sort;
-use super::order::{Encoder, Order, first_hash};
+use super::order::{KeyEncoder, Order, first_hash};
 use super::style::Duplicates;
 use super::top_k::TopK;
 use crate::mapreduce::{
@@ -17,28 +15,22 @@ use crate::{Error, Result};
 
 impl Sort<'_> {
     /// Writes all the records in order.
-    pub fn write<'t>(self, out: impl Into<Target<'t>>) -> Result<()> {
-        let (sort, shuffle) = (&self, map(&self, 1)?);
+    ///
+    /// [Parts](Target::parts) are of about equal size. Each has any header, and no key is in two of
+    /// them. They cannot be used with a limit.
+    pub fn write<'t>(mut self, out: impl Into<Target<'t>>) -> Result<()> {
+        let mut out = out.into().create(self.engine)?;
+        if out.dir().is_some() {
+            if self.style.limit.is_some() {
+                return Err(Error::invalid("--limit cannot be used with --partitions"));
+            }
+            self.order.keep_keys();
+        }
+        let (sort, shuffle) = (&self, map(&self, out.partitions())?);
         match (sort.style.limit, sort.style.duplicates) {
             (Some(left), _) => shuffle.reduce(|| Limited { groups: Groups::new(sort), left }, out),
-            (None, Duplicates::Keep) => shuffle.reduce(|| Identity(sort), out),
+            (None, Duplicates::Keep) => shuffle.reduce(|| AllRecords(sort), out),
             (None, _) => shuffle.reduce(|| Groups::new(sort), out),
-        }
-    }
-
-    /// Makes `dir` a directory of `parts` files of about equal size. Each has any header, and their
-    /// records, in order, are what [`write`](Self::write) gives. No key is in two of them. It cannot
-    /// be used with a limit.
-    pub fn write_parts(mut self, parts: usize, dir: impl AsRef<Path>) -> Result<()> {
-        if self.style.limit.is_some() {
-            return Err(Error::invalid("--limit cannot be used with --partitions"));
-        }
-        self.order.keep_keys();
-        let dir = self.engine.create_dir(dir.as_ref())?;
-        let shuffle = map(&self, parts)?;
-        match self.style.duplicates {
-            Duplicates::Keep => shuffle.reduce_into(|| Identity(&self), dir),
-            _ => shuffle.reduce_into(|| Groups::new(&self), dir),
         }
     }
 }
@@ -54,9 +46,8 @@ fn map(sort: &Sort, parts: usize) -> Result<Shuffle> {
         .mapper_share(if style.limit.is_some() { 0.5 } else { 0.0 })
         .selective(style.limit.is_some())
         .setting("the seed from --random-source", order.seed());
-    if style.duplicates == Duplicates::Count && order.has_keys() {
-        job = job.reducer_memory(largest_record);
-    }
+    // A reducer that counts holds the group's first record meanwhile.
+    let holds_record = style.duplicates == Duplicates::Count && order.has_keys();
     if style.duplicates == Duplicates::Keep && order.has_keys() && parts > 1 {
         let order = order.clone();
         job = job.group_by_prefix(move |key| order.keys_len(key));
@@ -64,7 +55,7 @@ fn map(sort: &Sort, parts: usize) -> Result<Shuffle> {
     if order.starts_random() && parts > 1 {
         job = job.total_order_at(parts, move |part| first_hash(part, parts).into());
     }
-    let (fits, encoder) = (job.fits(files), || Encoder::new(order));
+    let (fits, encoder) = (job.fits(files), || KeyEncoder::new(order));
     let histogram = SharedHistogram::default();
     job.map(files, |bytes| {
         let grouped = style.duplicates != Duplicates::Keep;
@@ -78,12 +69,13 @@ fn map(sort: &Sort, parts: usize) -> Result<Shuffle> {
             cutoff,
         })
     })
+    .map(|shuffle| shuffle.reducer_memory(if holds_record { largest_record } else { 0 }))
     .map_err(|error| if fits { room.raise(error, order.most_copies()) } else { error })
 }
 
 struct KeyMapper<'a> {
     sort: &'a Sort<'a>,
-    encoder: Encoder<'a>,
+    encoder: KeyEncoder<'a>,
     room: &'a KeyRoom,
     top_bytes: usize,
     /// Under a limit, until it has proved too large to hold.
@@ -172,9 +164,9 @@ impl Sort<'_> {
 }
 
 /// Writes every record.
-struct Identity<'a>(&'a Sort<'a>);
+struct AllRecords<'a>(&'a Sort<'a>);
 
-impl Reducer for Identity<'_> {
+impl Reducer for AllRecords<'_> {
     const INDEPENDENT: bool = true;
     const UNGROUPED: bool = true;
 

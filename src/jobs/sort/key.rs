@@ -5,15 +5,15 @@ use crate::{Error, Result};
 /// A stretch of each record, and how stretches are compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Key {
-    pub start: Position,
+    pub start: KeyPosition,
     /// `None` is the end of the record.
-    pub end: Option<Position>,
+    pub end: Option<KeyPosition>,
     pub modifiers: Modifiers,
 }
 
 /// A place in a record. At a key's end, an offset of zero stands for the end of the field.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Position {
+pub(super) struct KeyPosition {
     /// Fields to pass.
     pub field: usize,
     /// Bytes to pass after them.
@@ -115,12 +115,12 @@ impl Key {
         let (field, offset, rest) = take_position(spec)?;
         let offset = offset.unwrap_or(1).checked_sub(1).ok_or("characters are numbered from 1")?;
         let (modifiers, mut rest) = Modifiers::take(rest, Modifiers::START_BLANKS);
-        let mut key = Key { start: Position { field, offset }, end: None, modifiers };
+        let mut key = Key { start: KeyPosition { field, offset }, end: None, modifiers };
         if let Some(end) = rest.strip_prefix(',') {
             let (field, offset, letters) = take_position(end)?;
             let more;
             (more, rest) = Modifiers::take(letters, Modifiers::END_BLANKS);
-            key.end = Some(Position { field, offset: offset.unwrap_or(0) });
+            key.end = Some(KeyPosition { field, offset: offset.unwrap_or(0) });
             key.modifiers = modifiers.with(more);
         }
         match rest.chars().next() {
@@ -139,7 +139,7 @@ impl Key {
         let split = split.and_then(|(name, letters)| Some((name, Modifiers::parse(letters)?)));
         for (name, modifiers) in [(spec, Modifiers::default())].into_iter().chain(split) {
             if let Some(field) = find_column(name, columns)? {
-                let position = Position { field, offset: 0 };
+                let position = KeyPosition { field, offset: 0 };
                 return Ok(Key { start: position, end: Some(position), modifiers });
             }
         }
@@ -215,8 +215,8 @@ mod tests {
     #[test]
     fn b_belongs_to_one_end_and_other_letters_to_the_key() {
         let key = Key::parse("2.3n,4.5br").unwrap();
-        assert_eq!(key.start, Position { field: 1, offset: 2 });
-        assert_eq!(key.end, Some(Position { field: 3, offset: 5 }));
+        assert_eq!(key.start, KeyPosition { field: 1, offset: 2 });
+        assert_eq!(key.end, Some(KeyPosition { field: 3, offset: 5 }));
         let expected = Modifiers::NUMERIC.with(Modifiers::REVERSE).with(Modifiers::END_BLANKS);
         assert_eq!(key.modifiers, expected);
     }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::input::Records;
-use super::order::{Encoder, Order};
+use super::order::{KeyEncoder, Order};
 use crate::{Budget, Error, Reservation, Result};
 
 /// A record that can be compared, in memory that the budget knows of.
@@ -12,7 +12,7 @@ pub(super) struct Line<'a> {
     /// The line of its file that it starts on.
     pub number: u64,
     order: &'a Order,
-    encoder: Encoder<'a>,
+    encoder: KeyEncoder<'a>,
     record_memory: Reservation,
     keys_memory: Reservation,
 }
@@ -34,7 +34,7 @@ impl<'a> Line<'a> {
             record: Vec::new(),
             number: 0,
             order,
-            encoder: Encoder::new(order),
+            encoder: KeyEncoder::new(order),
             record_memory: budget.reserve("a record", 0)?,
             keys_memory: budget.reserve("a record's keys", 0)?,
         })

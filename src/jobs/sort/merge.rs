@@ -26,13 +26,13 @@ const OTHER_DESCRIPTORS: usize = 16;
 /// Takes each merged record, and may swap it for a spent one. Says whether it wants more.
 type Sink<'s, 'a> = dyn FnMut(&mut Line<'a>) -> Result<bool> + 's;
 
-enum Part {
+enum MergeInput {
     File(usize),
     /// With the name and line that its first record had.
     Spooled(Stored, String, u64),
 }
 
-struct Head<'a> {
+struct MergeHead<'a> {
     line: Line<'a>,
     reader: Records<'a>,
     part: usize,
@@ -66,7 +66,7 @@ pub(super) fn merge(
         count: 0,
     };
     files.header.write(&mut printer.out)?;
-    let parts = (0..files.len()).map(Part::File).collect();
+    let parts = (0..files.len()).map(MergeInput::File).collect();
     Merger { engine, files, order, reader_memory }
         .merge(parts, fan_in, &mut |line| printer.take(line))?;
     printer.end_group()?;
@@ -76,7 +76,7 @@ pub(super) fn merge(
 impl<'a> Merger<'a> {
     fn merge(
         &self,
-        mut parts: Vec<Part>,
+        mut parts: Vec<MergeInput>,
         mut fan_in: usize,
         sink: &mut Sink<'_, 'a>,
     ) -> Result<()> {
@@ -95,7 +95,7 @@ impl<'a> Merger<'a> {
     }
 
     /// One pass, which makes one part of each `fan_in`.
-    fn merge_groups(&self, parts: Vec<Part>, fan_in: usize) -> Result<Vec<Part>> {
+    fn merge_groups(&self, parts: Vec<MergeInput>, fan_in: usize) -> Result<Vec<MergeInput>> {
         let store = self.engine.scratch().store(0)?;
         let (mut parts, mut merged) = (parts.into_iter().peekable(), Vec::new());
         while parts.peek().is_some() {
@@ -105,20 +105,24 @@ impl<'a> Merger<'a> {
                 spool.write_all(self.files.framing.terminator())?;
                 Ok(true)
             })?;
-            merged.push(Part::Spooled(spool.finish()?, "merged files".into(), 1));
+            merged.push(MergeInput::Spooled(spool.finish()?, "merged files".into(), 1));
         }
         Ok(merged)
     }
 
     /// Merges all of `parts` at once. If memory runs out, returns what is left of them.
-    fn merge_heads(&self, parts: Vec<Part>, sink: &mut Sink<'_, 'a>) -> Result<Vec<Part>> {
+    fn merge_heads(
+        &self,
+        parts: Vec<MergeInput>,
+        sink: &mut Sink<'_, 'a>,
+    ) -> Result<Vec<MergeInput>> {
         let _memory = self.engine.budget().reserve("readers", parts.len() * self.reader_memory)?;
         let mut heads = BinaryHeap::with_capacity(parts.len());
         let (count, mut parts) = (parts.len(), parts.into_iter().enumerate());
         let (stuck, refusal, whole) = 'merge: {
             for (part, source) in parts.by_ref() {
                 let line = Line::new(self.order, self.engine.budget())?;
-                let mut head = Box::new(Head { line, reader: self.open(source)?, part });
+                let mut head = Box::new(MergeHead { line, reader: self.open(source)?, part });
                 match head.line.read(&mut head.reader)? {
                     Outcome::Read => heads.push(head),
                     Outcome::End => {}
@@ -126,7 +130,7 @@ impl<'a> Merger<'a> {
                 }
             }
             while let Some(mut lowest) = heads.peek_mut() {
-                let Head { line, reader, .. } = &mut **lowest;
+                let MergeHead { line, reader, .. } = &mut **lowest;
                 if !sink(line)? {
                     break;
                 }
@@ -153,10 +157,10 @@ impl<'a> Merger<'a> {
         spooled.chain(parts.map(|(_, part)| Ok(part))).collect()
     }
 
-    fn open(&self, part: Part) -> Result<Records<'a>> {
+    fn open(&self, part: MergeInput) -> Result<Records<'a>> {
         match part {
-            Part::File(file) => self.files.reader(file),
-            Part::Spooled(stored, name, line) => {
+            MergeInput::File(file) => self.files.reader(file),
+            MergeInput::Spooled(stored, name, line) => {
                 let mut records = self.files.reader_of(stored.reader(), name);
                 records.reader.line = line;
                 Ok(records)
@@ -167,40 +171,40 @@ impl<'a> Merger<'a> {
     /// Spools a head's record, which may not be `whole`, and the rest of its file.
     fn put_aside(
         &self,
-        Head { line, reader: Records { mut reader, .. }, .. }: Head,
+        MergeHead { line, reader: Records { mut reader, .. }, .. }: MergeHead,
         whole: bool,
         mut spool: Spool,
-    ) -> Result<Part> {
+    ) -> Result<MergeInput> {
         spool.write_all(&line.record)?;
         spool.write_all(if whole { self.files.framing.terminator() } else { &[] })?;
         io::copy(&mut reader, &mut spool)
             .map_err(|error| Error::io("read", &reader.name, error))?;
-        Ok(Part::Spooled(spool.finish()?, reader.name, reader.line - u64::from(whole)))
+        Ok(MergeInput::Spooled(spool.finish()?, reader.name, reader.line - u64::from(whole)))
     }
 }
 
 /// The heap's greatest is the lowest record, from the earliest file.
-impl Ord for Head<'_> {
+impl Ord for MergeHead<'_> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         other.line.compare(&self.line).then(other.part.cmp(&self.part))
     }
 }
 
-impl PartialOrd for Head<'_> {
+impl PartialOrd for MergeHead<'_> {
     #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Head<'_> {
+impl PartialEq for MergeHead<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.part == other.part
     }
 }
 
-impl Eq for Head<'_> {}
+impl Eq for MergeHead<'_> {}
 
 /// Writes the merged records.
 struct Printer<'a, W> {

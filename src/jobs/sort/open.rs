@@ -53,7 +53,7 @@ impl<'a> Sort<'a> {
     pub fn merge<'t>(self, out: impl Into<Target<'t>>) -> Result<()> {
         self.refuse_checkpoint("--merge")?;
         let Self { engine, files, order, style, .. } = self;
-        out.into().fill(|out| merge::merge(engine, &files, &order, style, out))
+        out.into().create(engine)?.fill(|out| merge::merge(engine, &files, &order, style, out))
     }
 
     /// Finds the first record of the one file that is out of order.

@@ -5,8 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::fields::Fields;
-use super::input::{Header, Rule};
-use super::key::{Key, Modifiers, Position};
+use super::input::{HeaderRule, SortHeader};
+use super::key::{Key, KeyPosition, Modifiers};
 use super::order::Order;
 use super::style::{Duplicates, Style};
 use crate::io::Framing;
@@ -113,12 +113,12 @@ impl Options {
         }
     }
 
-    pub(super) fn header_rule(&self) -> Result<Rule> {
+    pub(super) fn header_rule(&self) -> Result<HeaderRule> {
         match &self.header_prefix {
             Some(prefix) if prefix.is_empty() => {
                 Err(Error::invalid("--header-prefix is empty, which every line starts with"))
             }
-            prefix => Ok(Rule { prefix: prefix.clone(), names: self.header }),
+            prefix => Ok(HeaderRule { prefix: prefix.clone(), names: self.header }),
         }
     }
 
@@ -127,12 +127,12 @@ impl Options {
         self.csv && (self.header || self.header_prefix.is_some())
     }
 
-    pub(super) fn order(&self, engine: &Engine, header: Option<&Header>) -> Result<Order> {
+    pub(super) fn order(&self, engine: &Engine, header: Option<&SortHeader>) -> Result<Order> {
         let global = Modifiers::parse_global(&self.ordering)?;
-        let columns = header.and_then(Header::columns);
-        let leading = self
-            .key_size
-            .map(|offset| Ok(Key { end: Some(Position { field: 0, offset }), ..Key::default() }));
+        let columns = header.and_then(SortHeader::columns);
+        let leading = self.key_size.map(|offset| {
+            Ok(Key { end: Some(KeyPosition { field: 0, offset }), ..Key::default() })
+        });
         let keys = leading.into_iter().chain(self.keys.iter().map(|spec| match &columns {
             Some(columns) => Key::parse_with_columns(spec, columns),
             // Without any records, there is nothing that a name could fail to find.

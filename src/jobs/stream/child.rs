@@ -17,7 +17,7 @@ use super::command::CommandLine;
 use super::group::Group;
 use super::lines::STEP;
 use super::reporter::Reporter;
-use super::task::Task;
+use super::task::StreamTask;
 use crate::disk::Temporary;
 use crate::lock::lock;
 use crate::{Error, Result, platform};
@@ -32,7 +32,7 @@ enum Exit {
 }
 
 pub(super) struct Child<'a> {
-    task: Task<'a>,
+    task: StreamTask<'a>,
     line: &'a CommandLine,
     process: process::Child,
     stdin: Option<ChildStdin>,
@@ -45,7 +45,7 @@ pub(super) struct Child<'a> {
 }
 
 impl<'a> Child<'a> {
-    pub fn start(task: Task<'a>, line: &'a CommandLine) -> Result<Self> {
+    pub fn start(task: StreamTask<'a>, line: &'a CommandLine) -> Result<Self> {
         let _alone = lock(&task.context.starting);
         let (mut command, directory) = task.command(line)?;
         let mut group = Group::new()

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use super::inputs::Inputs;
 use super::lines::LongLines;
 use super::options::Stream;
-use super::plan::Plan;
+use super::plan::StreamPlan;
 use crate::lock::lock;
 use crate::mapreduce::Engine;
 use crate::{Error, ErrorKind, Result};
@@ -21,7 +21,7 @@ const LONGEST_COUNTER: usize = 256;
 pub(super) struct Context<'a> {
     pub engine: &'a Engine,
     pub job: &'a Stream,
-    pub plan: &'a Plan,
+    pub plan: &'a StreamPlan,
     pub inputs: &'a Inputs,
     pub long_lines: LongLines,
     pub input_lines: AtomicU64,
@@ -37,7 +37,7 @@ impl<'a> Context<'a> {
     pub fn new(
         engine: &'a Engine,
         job: &'a Stream,
-        plan: &'a Plan,
+        plan: &'a StreamPlan,
         inputs: &'a Inputs,
         long_lines: LongLines,
     ) -> Self {

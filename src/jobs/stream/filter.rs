@@ -3,11 +3,11 @@
 use super::child::Child;
 use super::command::CommandLine;
 use super::lines::{Assembler, STEP};
-use super::task::Task;
+use super::task::StreamTask;
 use crate::Result;
 
 pub(super) struct Filter<'a> {
-    task: Task<'a>,
+    task: StreamTask<'a>,
     child: Option<Child<'a>>,
     lines: Assembler<'a>,
     /// Keys and values that wait to be fed.
@@ -16,7 +16,7 @@ pub(super) struct Filter<'a> {
 
 impl<'a> Filter<'a> {
     /// Without a `command`, the filter is the identity.
-    pub fn start(task: Task<'a>, command: Option<&'a CommandLine>) -> Result<Self> {
+    pub fn start(task: StreamTask<'a>, command: Option<&'a CommandLine>) -> Result<Self> {
         let child = command.map(|command| Child::start(task, command)).transpose()?;
         let writer =
             command.map_or_else(|| task.to_string(), |command| format!("{command} on {task}"));

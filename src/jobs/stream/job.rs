@@ -9,7 +9,7 @@ use super::inputs::Inputs;
 use super::lines::{LongLines, STEP};
 use super::map::SplitMapper;
 use super::options::Stream;
-use super::plan::{Order, Plan};
+use super::plan::{StreamOrder, StreamPlan};
 use super::reduce::{AggregateReducer, CommandReducer, IdentityReducer};
 use super::{aggregate, paths, shuffle};
 use crate::Result;
@@ -23,7 +23,7 @@ impl Stream {
     /// Runs the job into the new directory `output`, and returns the counters that its commands
     /// reported, each called `group.name`.
     pub fn run(&self, engine: &Engine, output: impl AsRef<Path>) -> Result<BTreeMap<String, i64>> {
-        let plan = Plan::new(self, |warning| engine.warn(&warning))?;
+        let plan = StreamPlan::new(self, |warning| engine.warn(&warning))?;
         plan.shipped.iter().try_for_each(|file| engine.outputs().check_input(&file.source))?;
         let inputs = Inputs::open(engine, &self.inputs, &plan.properties)?;
         let output = engine.create_dir(paths::local(output.as_ref())?)?;
@@ -40,13 +40,13 @@ impl Stream {
 
 fn map_and_reduce(context: &Context<'_>, output: OutputDir) -> Result<()> {
     let Context { engine, plan, inputs, .. } = context;
-    let mut job = shuffle::configure(Job::new(engine), plan, inputs.splits());
-    job = job.reducer_memory(match plan.order {
+    let job = shuffle::configure(Job::new(engine), plan, inputs.splits());
+    let reducer_memory = match plan.order {
         // A key, a secondary key and a value.
-        Order::Aggregate => aggregate::MEMORY + 3 * context.long_lines.longest,
+        StreamOrder::Aggregate => aggregate::MEMORY + 3 * context.long_lines.longest,
         // What waits to be fed, what has been read, and a part of a line.
         _ => 4 * STEP,
-    });
+    };
     // A combiner may run any number of times, so where its sorter does not fit, it does not run.
     let combining = job.clone().mapper_share(0.7).mapper_memory(LEAST_FOR_COMBINING);
     let combiner = plan.combiner.as_ref().filter(|_| combining.fits(*inputs));
@@ -55,9 +55,10 @@ fn map_and_reduce(context: &Context<'_>, output: OutputDir) -> Result<()> {
     let cap = engine.budget().cap();
     let shuffle = job
         .map(*inputs, |memory| Ok(SplitMapper { context, combiner, memory }))
-        .map_err(|error| error.raise_cap(|needed| needed + needed.saturating_sub(cap) / 4))?;
+        .map_err(|error| error.raise_cap(|needed| needed + needed.saturating_sub(cap) / 4))?
+        .reducer_memory(reducer_memory);
     match plan.order {
-        Order::Aggregate => shuffle.reduce_into(|| AggregateReducer(context), output),
+        StreamOrder::Aggregate => shuffle.reduce_into(|| AggregateReducer(context), output),
         _ if plan.reducer.is_none() => shuffle.reduce_into(|| IdentityReducer(context), output),
         _ => shuffle.reduce_into(|| CommandReducer::new(context), output),
     }

@@ -12,19 +12,20 @@ use crate::value::number::Decimal;
 #[derive(Clone, Debug)]
 pub(super) struct KeyFields {
     separator: Vec<u8>,
-    specs: Vec<Spec>,
+    specs: Vec<KeyFieldSpec>,
 }
 
 /// Fields and bytes count from 1. An end field of 0 is the key's end, and an end byte of 0 the field's.
 #[derive(Clone, Copy, Debug)]
-struct Spec {
+struct KeyFieldSpec {
     start: (usize, usize),
     end: (usize, usize),
     numeric: bool,
     reverse: bool,
 }
 
-const WHOLE_KEY: Spec = Spec { start: (1, 1), end: (0, 0), numeric: false, reverse: false };
+const WHOLE_KEY: KeyFieldSpec =
+    KeyFieldSpec { start: (1, 1), end: (0, 0), numeric: false, reverse: false };
 
 impl KeyFields {
     /// Parses options such as `-k2,2nr -k1,1`, or returns the word that is wrong.
@@ -33,8 +34,8 @@ impl KeyFields {
         let mut words = options.split_whitespace();
         while let Some(word) = words.next() {
             let parsed = match word.strip_prefix("-k") {
-                Some("") => words.next().and_then(Spec::parse).map(|spec| specs.push(spec)),
-                Some(spec) => Spec::parse(spec).map(|spec| specs.push(spec)),
+                Some("") => words.next().and_then(KeyFieldSpec::parse).map(|spec| specs.push(spec)),
+                Some(spec) => KeyFieldSpec::parse(spec).map(|spec| specs.push(spec)),
                 None => {
                     word.strip_prefix('-').filter(|it| global.take_letters(it).is_empty()).map(drop)
                 }
@@ -75,7 +76,7 @@ impl KeyFields {
         }
     }
 
-    fn stretch<'a>(&self, key: &'a [u8], spec: &Spec) -> Option<&'a [u8]> {
+    fn stretch<'a>(&self, key: &'a [u8], spec: &KeyFieldSpec) -> Option<&'a [u8]> {
         let separators = || memmem::find_iter(key, &self.separator);
         let start_of = |field: usize| match field {
             1 => Some(0),
@@ -91,7 +92,7 @@ impl KeyFields {
     }
 }
 
-impl Spec {
+impl KeyFieldSpec {
     /// Parses `F[.C][nr][,F[.C][nr]]`.
     fn parse(text: &str) -> Option<Self> {
         let mut spec = WHOLE_KEY;

@@ -7,7 +7,7 @@ use super::context::Context;
 use super::filter::Filter;
 use super::lines::{Normaliser, STEP};
 use super::shuffle::{self, Encoder};
-use super::task::Task;
+use super::task::StreamTask;
 use crate::Result;
 use crate::mapreduce::{Emitter, Mapper, Record};
 use crate::sort::Sorter;
@@ -22,7 +22,7 @@ pub(super) struct SplitMapper<'a> {
 
 impl Mapper for SplitMapper<'_> {
     fn map(&mut self, split: Record<'_>, out: &mut Emitter) -> Result<()> {
-        let task = Task { context: self.context, is_map: true, number: split.offset };
+        let task = StreamTask { context: self.context, is_map: true, number: split.offset };
         self.context.watch(match self.combiner {
             Some(combiner) => self.map_and_combine(task, combiner, out),
             None => map(task, |key, value| shuffle::emit(key, value, out)),
@@ -33,7 +33,7 @@ impl Mapper for SplitMapper<'_> {
 impl SplitMapper<'_> {
     fn map_and_combine(
         &self,
-        task: Task<'_>,
+        task: StreamTask<'_>,
         combiner: &CommandLine,
         out: &mut Emitter,
     ) -> Result<()> {
@@ -68,7 +68,7 @@ impl SplitMapper<'_> {
 }
 
 /// Runs the mapper, and calls `record` with each record of its output.
-fn map(task: Task<'_>, mut record: impl FnMut(&[u8], &[u8]) -> Result<()>) -> Result<()> {
+fn map(task: StreamTask<'_>, mut record: impl FnMut(&[u8], &[u8]) -> Result<()>) -> Result<()> {
     let Context { plan, inputs, input_lines, .. } = task.context;
     let (split, mut encoder) = (inputs.split(task.number)?, Encoder::new(task));
     let mut line = |line: &[u8]| {

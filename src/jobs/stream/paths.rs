@@ -70,7 +70,7 @@ fn matches(
         if !Path::new(".").join(&path).is_dir() {
             return Ok(());
         }
-        let names = Names::of(&path, budget, |name| glob.is_match(name))?;
+        let names = LocalNames::of(&path, budget, |name| glob.is_match(name))?;
         return names
             .iter()
             .try_for_each(|name| matches(path.join(name), parts.clone(), budget, found));
@@ -82,19 +82,19 @@ fn files_below(path: &Path, budget: &Budget, found: Found<'_>) -> Result<()> {
     if path == Path::new("-") || !path.is_dir() {
         return found(path);
     }
-    let names = Names::of(path, budget, |_| true)?;
+    let names = LocalNames::of(path, budget, |_| true)?;
     names.iter().try_for_each(|name| files_below(&path.join(name), budget, found))
 }
 
 /// Some names in a directory, in order.
-struct Names {
+struct LocalNames {
     /// Each name, and a zero byte.
     bytes: Vec<u8>,
     starts: Vec<usize>,
     _memory: Reservation,
 }
 
-impl Names {
+impl LocalNames {
     /// The `wanted` entries of `directory`, less those that start with `_` or `.`.
     fn of(directory: &Path, budget: &Budget, wanted: impl Fn(&OsStr) -> bool) -> Result<Self> {
         let failed = |error| Error::io("list", directory, error);

@@ -11,12 +11,12 @@ use super::properties::*;
 use super::shipped::Shipped;
 use crate::{Error, Result};
 
-pub(super) struct Plan {
+pub(super) struct StreamPlan {
     pub mapper: Option<CommandLine>,
     pub combiner: Option<CommandLine>,
     pub reducer: Option<CommandLine>,
     pub reducers: usize,
-    pub order: Order,
+    pub order: StreamOrder,
     /// `None` if the partitions are ranges of keys.
     pub hash: Option<Hash>,
     pub map_key: KeyEnd,
@@ -30,7 +30,7 @@ pub(super) struct Plan {
 }
 
 /// How the mappers' output is sorted.
-pub(super) enum Order {
+pub(super) enum StreamOrder {
     Bytes,
     Fields(KeyFields),
     Aggregate,
@@ -38,7 +38,7 @@ pub(super) enum Order {
     Unsorted,
 }
 
-impl Plan {
+impl StreamPlan {
     /// Checks `job`, and calls `warn` for each property that will have no effect.
     pub fn new(job: &Stream, warn: impl Fn(String)) -> Result<Self> {
         let properties = job.properties.clone();
@@ -59,12 +59,12 @@ impl Plan {
             _ => properties.parse(REDUCES, "a whole number")?.unwrap_or(1),
         };
         let order = match comparator(&properties, &warn)? {
-            _ if reducers == 0 => Order::Unsorted,
+            _ if reducers == 0 => StreamOrder::Unsorted,
             Some(_) if aggregates => {
                 return Err(Error::invalid("-reducer aggregate takes no comparator"));
             }
-            None if aggregates => Order::Aggregate,
-            fields => fields.map_or(Order::Bytes, Order::Fields),
+            None if aggregates => StreamOrder::Aggregate,
+            fields => fields.map_or(StreamOrder::Bytes, StreamOrder::Fields),
         };
         let hash = partitioner(&properties, &warn)?;
         if job.total_order && (reducers == 0 || properties.get(PARTITIONER).is_some()) {
@@ -73,7 +73,7 @@ impl Plan {
             ));
         }
         // As in Hadoop, `aggregate` brings its own combiner, and a job without reducers has none.
-        let has_reducer = matches!(order, Order::Bytes | Order::Fields(_));
+        let has_reducer = matches!(order, StreamOrder::Bytes | StreamOrder::Fields(_));
         let map_key = key_end(&properties, MAP_SEPARATOR, MAP_FIELDS)?;
         let reduce_key = key_end(&properties, REDUCE_SEPARATOR, REDUCE_FIELDS)?;
         let reduce_input_separator = properties.separator(REDUCE_INPUT_SEPARATOR);

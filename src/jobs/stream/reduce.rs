@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::filter::Filter;
-use super::task::Task;
+use super::task::StreamTask;
 use super::{aggregate, shuffle};
 use crate::Result;
 use crate::codec::Decode;
@@ -22,7 +22,7 @@ impl<'a> CommandReducer<'a> {
 
     fn feed(&mut self, values: &mut Values<'_>, out: &mut Output<'_>) -> Result<()> {
         let context = self.context;
-        let task = Task { context, is_map: false, number: out.partition() as u64 };
+        let task = StreamTask { context, is_map: false, number: out.partition() as u64 };
         let mut line = |line: &[u8]| put_line(context, line, out);
         while let Some((key, value)) = values.next_pair()? {
             let filter = match &mut self.filter {

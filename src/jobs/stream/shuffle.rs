@@ -10,8 +10,8 @@
 use super::aggregate;
 use super::hash::Hash;
 use super::lines::STEP;
-use super::plan::{Order, Plan};
-use super::task::Task;
+use super::plan::{StreamOrder, StreamPlan};
+use super::task::StreamTask;
 use crate::codec::{Decode, varint};
 use crate::mapreduce::{Emitter, Input, Job, Key, Partitioner};
 use crate::{Error, Result};
@@ -23,18 +23,20 @@ pub(super) const NUMBER: usize = size_of::<u16>();
 const MOST_PARTS: u64 = 1 << 16;
 
 /// Sets `job` up to sort and partition as `plan` says.
-pub(super) fn configure(mut job: Job, plan: &Plan, splits: u64) -> Job {
-    if matches!(plan.order, Order::Aggregate) {
+pub(super) fn configure(mut job: Job, plan: &StreamPlan, splits: u64) -> Job {
+    if matches!(plan.order, StreamOrder::Aggregate) {
         let group = |key: &[u8]| {
             key.get(NUMBER..).and_then(Vec::<u8>::encoded_len).map_or(key.len(), |len| NUMBER + len)
         };
         job = job.group_by_prefix(group).combine_bytes(aggregate::combine);
     }
     match (&plan.order, &plan.hash) {
-        (Order::Unsorted, _) => job.partition_by(ByNumber(splits.clamp(1, MOST_PARTS) as usize)),
+        (StreamOrder::Unsorted, _) => {
+            job.partition_by(ByNumber(splits.clamp(1, MOST_PARTS) as usize))
+        }
         (_, None) => job.total_order(plan.reducers),
         _ if plan.reducers == 1 => job,
-        (Order::Bytes, Some(hash)) => job.partition_by(ByHash(hash.clone(), plan.reducers)),
+        (StreamOrder::Bytes, Some(hash)) => job.partition_by(ByHash(hash.clone(), plan.reducers)),
         _ => job.partition_by(ByNumber(plan.reducers)),
     }
 }
@@ -65,25 +67,25 @@ impl Partitioner for ByNumber {
 }
 
 /// The cap as a multiple of the longest line. A line and its copies may take a quarter of the cap.
-pub(super) fn line_share(plan: &Plan) -> usize {
+pub(super) fn line_share(plan: &StreamPlan) -> usize {
     let decoded = if matches!(plan.hash, Some(Hash::Fields(_) | Hash::Utf16)) { 3 } else { 0 };
     let encoded = match &plan.order {
-        Order::Bytes | Order::Unsorted => 1,
-        Order::Fields(fields) => 1 + 2 * fields.copies(),
-        Order::Aggregate => 5,
+        StreamOrder::Bytes | StreamOrder::Unsorted => 1,
+        StreamOrder::Fields(fields) => 1 + 2 * fields.copies(),
+        StreamOrder::Aggregate => 5,
     };
     4 * (1 + decoded + encoded)
 }
 
 /// Encodes the records of one task.
 pub(super) struct Encoder<'a> {
-    task: Task<'a>,
+    task: StreamTask<'a>,
     key: Vec<u8>,
     value: Vec<u8>,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(task: Task<'a>) -> Self {
+    pub fn new(task: StreamTask<'a>) -> Self {
         Self { task, key: Vec::new(), value: Vec::new() }
     }
 
@@ -95,10 +97,10 @@ impl<'a> Encoder<'a> {
         value: &[u8],
         take: impl FnOnce(&[u8], &[u8]) -> Result<()>,
     ) -> Result<()> {
-        let Task { context, number: split, .. } = self.task;
+        let StreamTask { context, number: split, .. } = self.task;
         let partition = match (&context.plan.order, &context.plan.hash) {
-            (Order::Bytes, _) => return take(key, value),
-            (Order::Unsorted, _) => {
+            (StreamOrder::Bytes, _) => return take(key, value),
+            (StreamOrder::Unsorted, _) => {
                 (split * MOST_PARTS / context.inputs.splits().max(MOST_PARTS)) as usize
             }
             (_, Some(hash)) if context.plan.reducers > 1 => {
@@ -108,12 +110,12 @@ impl<'a> Encoder<'a> {
         };
         self.key.extend((partition as u16).to_be_bytes());
         match &context.plan.order {
-            Order::Fields(fields) => {
+            StreamOrder::Fields(fields) => {
                 fields.encode(key, &mut self.key);
                 varint::push_bytes(&mut self.value, key);
                 self.value.extend_from_slice(value);
             }
-            Order::Aggregate => aggregate::encode(key, value, &mut self.key, &mut self.value)
+            StreamOrder::Aggregate => aggregate::encode(key, value, &mut self.key, &mut self.value)
                 .map_err(|why| {
                     Error::job(format!("in the mapper's output for {}, {why}", self.task))
                 })?,
@@ -141,9 +143,13 @@ pub(super) fn emit(key: &[u8], value: &[u8], out: &mut Emitter) -> Result<()> {
 
 /// The key and the value that a mapper wrote, for a reducer or a combiner.
 #[inline]
-pub(super) fn decode<'r>(plan: &Plan, key: &'r [u8], mut value: &'r [u8]) -> (&'r [u8], &'r [u8]) {
+pub(super) fn decode<'r>(
+    plan: &StreamPlan,
+    key: &'r [u8],
+    mut value: &'r [u8],
+) -> (&'r [u8], &'r [u8]) {
     match plan.order {
-        Order::Fields(_) => (varint::take_bytes(&mut value).unwrap_or_default(), value),
+        StreamOrder::Fields(_) => (varint::take_bytes(&mut value).unwrap_or_default(), value),
         _ => (key, value),
     }
 }

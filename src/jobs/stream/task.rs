@@ -17,14 +17,14 @@ const JOB: &str = "local0_0001";
 
 /// A map task or a reduce task.
 #[derive(Clone, Copy)]
-pub(super) struct Task<'a> {
+pub(super) struct StreamTask<'a> {
     pub context: &'a Context<'a>,
     pub is_map: bool,
     /// The number of the split or the partition.
     pub number: u64,
 }
 
-impl Task<'_> {
+impl StreamTask<'_> {
     /// The process for `line`, and its own directory if the job ships files.
     pub fn command(&self, line: &CommandLine) -> Result<(Command, Option<Temporary>)> {
         let (shipped, name) = (&self.context.plan.shipped, Path::new(&line.words[0]));
@@ -78,7 +78,7 @@ impl Task<'_> {
     }
 }
 
-impl fmt::Display for Task<'_> {
+impl fmt::Display for StreamTask<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.is_map {
             return write!(f, "partition {}", self.number);

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use super::mapper::ByteMapper;
 use super::plan::DirectPlan;
-use super::worker::Worker;
+use super::worker::ByteWorker;
 use crate::lock::lock;
 use crate::mapreduce::map::Schedule;
 use crate::mapreduce::reduce::{Joined, ReorderBuffer};
@@ -60,7 +60,7 @@ impl<I: Input> DirectPhase<'_, '_, I> {
             engine.record(|stats, _| stats.partition_bytes = vec![0]);
             Workers::run(engine, plan.workers, |workers, _| {
                 let mut memory = Arena::new(plan.batch)?;
-                let mut worker = Worker::new(mapper()?, &phase.reorder, workers);
+                let mut worker = ByteWorker::new(mapper()?, &phase.reorder, workers);
                 while match plan.splits {
                     Some(splits) => phase.map_splits(splits, &mut worker, &mut memory)?,
                     None => phase.map_shared_batch(&mut worker, &mut memory)?,
@@ -74,7 +74,7 @@ impl<I: Input> DirectPhase<'_, '_, I> {
     fn map_splits<M: ByteMapper>(
         &self,
         count: u64,
-        worker: &mut Worker<'_, '_, M>,
+        worker: &mut ByteWorker<'_, '_, M>,
         memory: &mut [u8],
     ) -> Result<bool> {
         let number = take_number(&mut lock(&self.next));
@@ -97,7 +97,7 @@ impl<I: Input> DirectPhase<'_, '_, I> {
     /// Maps the next batch of the stream that all the workers share, and says whether there was one.
     fn map_shared_batch<M: ByteMapper>(
         &self,
-        worker: &mut Worker<'_, '_, M>,
+        worker: &mut ByteWorker<'_, '_, M>,
         memory: &mut [u8],
     ) -> Result<bool> {
         let (mut batch, mut next) =
@@ -113,8 +113,8 @@ impl<I: Input> DirectPhase<'_, '_, I> {
     fn write_fragment<'w, 'o, M: ByteMapper>(
         &self,
         number: usize,
-        worker: &mut Worker<'w, 'o, M>,
-        map: impl FnOnce(&mut Worker<'w, 'o, M>) -> Result<()>,
+        worker: &mut ByteWorker<'w, 'o, M>,
+        map: impl FnOnce(&mut ByteWorker<'w, 'o, M>) -> Result<()>,
     ) -> Result<()> {
         worker.start_fragment(self.step, number, self.plan.window)?;
         map(worker)?;

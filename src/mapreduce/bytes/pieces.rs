@@ -12,13 +12,13 @@ pub(super) const PIECE_BYTES: usize = 16 << 10;
 /// Emits what `mapper` writes in pieces. Neighbouring records share a key, the first one's position.
 pub(super) struct Pieces<'a, M> {
     mapper: M,
-    group: Group<'a>,
+    group: PieceGroup<'a>,
     /// The next record starts a group once the last one has this many bytes.
     group_bytes: usize,
 }
 
 /// The bytes under one key.
-struct Group<'a> {
+struct PieceGroup<'a> {
     engine: &'a Engine,
     key: Position,
     len: usize,
@@ -31,7 +31,7 @@ impl<'a, M> Pieces<'a, M> {
         let piece = Vec::with_capacity(PIECE_BYTES);
         Self {
             mapper,
-            group: Group { engine, key: Position::default(), len: 0, piece },
+            group: PieceGroup { engine, key: Position::default(), len: 0, piece },
             group_bytes,
         }
     }
@@ -47,7 +47,7 @@ impl<M: ByteMapper> Mapper<Position, Vec<u8>> for Pieces<'_, M> {
         if self.group.len == 0 {
             self.group.key = position;
         }
-        self.mapper.map(record, position, &mut Writer(&mut self.group, out))
+        self.mapper.map(record, position, &mut PieceWriter(&mut self.group, out))
     }
 
     fn end_chunk(&mut self, out: &mut Emitter<Position, Vec<u8>>) -> Result<bool> {
@@ -56,7 +56,7 @@ impl<M: ByteMapper> Mapper<Position, Vec<u8>> for Pieces<'_, M> {
     }
 }
 
-impl Group<'_> {
+impl PieceGroup<'_> {
     fn end(&mut self, out: &mut Emitter<Position, Vec<u8>>) -> Result<()> {
         self.len = 0;
         if self.piece.is_empty() { Ok(()) } else { self.emit(out) }
@@ -69,9 +69,9 @@ impl Group<'_> {
     }
 }
 
-struct Writer<'a, 'e>(&'a mut Group<'e>, &'a mut Emitter<Position, Vec<u8>>);
+struct PieceWriter<'a, 'e>(&'a mut PieceGroup<'e>, &'a mut Emitter<Position, Vec<u8>>);
 
-impl Write for Writer<'_, '_> {
+impl Write for PieceWriter<'_, '_> {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let Self(group, out) = self;

@@ -50,8 +50,8 @@ impl<'a, I: Input, M: ByteMapper, F: Fn() -> Result<M> + Sync> MappedBytes<'a, I
 
     /// Writes them to the output that was announced.
     pub fn write<'t>(self, out: impl Into<Target<'t>>) -> Result<()> {
-        let (Self { stage, input, mapper, pieces }, out) = (self, out.into());
-        let engine = &stage.engine;
+        let Self { stage, input, mapper, pieces } = self;
+        let (engine, out) = (&stage.engine, out.into().create(&stage.engine)?);
         // A reduce cuts parts, and lets a file grow in the checkpoint.
         let reduced = out.demand().parts.or(out.is_resumable(engine).then_some(1));
         match (pieces, reduced) {

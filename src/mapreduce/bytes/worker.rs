@@ -11,18 +11,18 @@ use crate::mapreduce::task::FinishedTask;
 use crate::mapreduce::workers::Workers;
 use crate::mapreduce::{Batch, Input, Position, Record, Sink, Tally};
 
-pub(super) struct Worker<'a, 'o, M> {
+pub(super) struct ByteWorker<'a, 'o, M> {
     mapper: M,
-    out: FragmentWriter<'a, 'o>,
+    out: PageSink<'a, 'o>,
     position: Position,
     /// What has been read and counted for the fragment.
     task: FinishedTask,
 }
 
-impl<'a, 'o, M: ByteMapper> Worker<'a, 'o, M> {
+impl<'a, 'o, M: ByteMapper> ByteWorker<'a, 'o, M> {
     pub fn new(mapper: M, reorder: &'a ReorderBuffer<'o>, workers: &'a Workers) -> Self {
         let (fragment, page) = (Fragment::new(0, 0, None), Vec::with_capacity(PAGE));
-        let out = FragmentWriter { reorder, workers, fragment, page, written: 0 };
+        let out = PageSink { reorder, workers, fragment, page, written: 0 };
         Self { mapper, out, position: Position::default(), task: FinishedTask::default() }
     }
 
@@ -56,7 +56,7 @@ impl<'a, 'o, M: ByteMapper> Worker<'a, 'o, M> {
     }
 }
 
-impl<M: ByteMapper> Sink for Worker<'_, '_, M> {
+impl<M: ByteMapper> Sink for ByteWorker<'_, '_, M> {
     #[inline(always)]
     fn record(&mut self, record: Record<'_>) -> Result<()> {
         self.mapper.map(record, self.position, &mut self.out)?;
@@ -70,7 +70,7 @@ impl<M: ByteMapper> Sink for Worker<'_, '_, M> {
 }
 
 /// Fills pages, and hands them to the reorder buffer.
-struct FragmentWriter<'a, 'o> {
+struct PageSink<'a, 'o> {
     reorder: &'a ReorderBuffer<'o>,
     workers: &'a Workers,
     fragment: Fragment,
@@ -78,7 +78,7 @@ struct FragmentWriter<'a, 'o> {
     written: u64,
 }
 
-impl FragmentWriter<'_, '_> {
+impl PageSink<'_, '_> {
     fn end_page(&mut self) -> Result<()> {
         // One record's bytes may be of any length.
         self.workers.check()?;
@@ -96,7 +96,7 @@ impl FragmentWriter<'_, '_> {
     }
 }
 
-impl Write for FragmentWriter<'_, '_> {
+impl Write for PageSink<'_, '_> {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.page.len() == PAGE {

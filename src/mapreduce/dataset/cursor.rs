@@ -15,7 +15,7 @@ const WORTH_A_JUMP: usize = 1 << 15;
 pub struct Cursor<'a, K, V> {
     scan: Scan<'a>,
     is_sorted: bool,
-    state: State,
+    state: CursorState,
     /// The last key that was sought. All the pairs behind the cursor have smaller keys, or else
     /// that of the last pair given.
     sought: Vec<u8>,
@@ -24,7 +24,7 @@ pub struct Cursor<'a, K, V> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum CursorState {
     Start,
     /// The scan is at the first pair from `sought` on.
     Found,
@@ -39,7 +39,7 @@ enum State {
 impl<'a, K, V> Cursor<'a, K, V> {
     pub(super) fn new(runs: &'a [Run], is_sorted: bool) -> Self {
         let (sought, scratch, types) = Default::default();
-        Self { scan: Scan::new(runs), is_sorted, state: State::Start, sought, scratch, types }
+        Self { scan: Scan::new(runs), is_sorted, state: CursorState::Start, sought, scratch, types }
     }
 
     /// Moves to the first pair whose key is not less than `key`, and says whether it is equal.
@@ -51,18 +51,19 @@ impl<'a, K, V> Cursor<'a, K, V> {
         self.scratch.clear();
         key.encode_last(&mut self.scratch);
         let is_ahead = match self.state {
-            State::Found | State::NotFound => self.scratch >= self.sought,
-            State::Given => self.scratch[..] > *self.scan.current().0,
-            State::Start | State::Ended => false,
+            CursorState::Found | CursorState::NotFound => self.scratch >= self.sought,
+            CursorState::Given => self.scratch[..] > *self.scan.current().0,
+            CursorState::Start | CursorState::Ended => false,
         };
         std::mem::swap(&mut self.sought, &mut self.scratch);
-        let mut found = if is_ahead { self.state != State::NotFound } else { self.restart()? };
+        let mut found =
+            if is_ahead { self.state != CursorState::NotFound } else { self.restart()? };
         let mut steps = 0;
         while found && *self.scan.current().0 < self.sought[..] {
             steps += 1;
             found = if steps == WORTH_A_JUMP { self.skip_ahead()? } else { self.scan.advance()? };
         }
-        self.state = if found { State::Found } else { State::NotFound };
+        self.state = if found { CursorState::Found } else { CursorState::NotFound };
         Ok(found && self.scan.current().0 == self.sought)
     }
 
@@ -90,7 +91,7 @@ impl<'a, K, V> Cursor<'a, K, V> {
         if !self.seek(key)? {
             return Ok(());
         }
-        self.state = State::Ended;
+        self.state = CursorState::Ended;
         let mut found = true;
         while found && self.scan.current().0 == self.sought {
             each(decode(self.scan.current().1)?)?;
@@ -98,7 +99,7 @@ impl<'a, K, V> Cursor<'a, K, V> {
         }
         // This is now where a search for the least greater key would have ended.
         self.sought.push(0);
-        self.state = if found { State::Found } else { State::NotFound };
+        self.state = if found { CursorState::Found } else { CursorState::NotFound };
         Ok(())
     }
 
@@ -108,7 +109,7 @@ impl<'a, K, V> Cursor<'a, K, V> {
         if !self.is_sorted {
             return Err(Error::invalid("only a dataset whose keys are in order can be searched"));
         }
-        self.state = State::Ended;
+        self.state = CursorState::Ended;
         self.scan.jump(self.scan.locate(&self.sought)?);
         self.scan.advance()
     }
@@ -128,9 +129,9 @@ impl<K: Decode, V: Decode> Iterator for Cursor<'_, K, V> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let found = match std::mem::replace(&mut self.state, State::Ended) {
-            State::Start | State::Given => self.scan.advance(),
-            state => Ok(state == State::Found),
+        let found = match std::mem::replace(&mut self.state, CursorState::Ended) {
+            CursorState::Start | CursorState::Given => self.scan.advance(),
+            state => Ok(state == CursorState::Found),
         };
         let pair = |found: bool| {
             if !found {
@@ -138,7 +139,7 @@ impl<K: Decode, V: Decode> Iterator for Cursor<'_, K, V> {
             }
             let (key, value) = self.scan.current();
             let pair = (decode(key)?, decode(value)?);
-            self.state = State::Given;
+            self.state = CursorState::Given;
             Ok(Some(pair))
         };
         found.and_then(pair).transpose()

@@ -14,16 +14,16 @@ const MOST_SPLITS_OF_A_RUN: u64 = 256;
 
 /// What is known of a dataset, even once its runs are gone.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::mapreduce) struct Layout {
+pub(in crate::mapreduce) struct DatasetLayout {
     pub len: u64,
     pub is_sorted: bool,
     pub splits: u64,
     pub bytes: u64,
 }
 
-fields_codec!(Layout { len, is_sorted, splits, bytes });
+fields_codec!(DatasetLayout { len, is_sorted, splits, bytes });
 
-impl Layout {
+impl DatasetLayout {
     pub fn of(runs: &[Run]) -> Result<Self> {
         Ok(Self {
             len: runs.iter().map(|run| run.len).sum(),
@@ -39,7 +39,7 @@ fn splits(run: &Run) -> u64 {
 }
 
 pub(in crate::mapreduce) struct DatasetRuns {
-    pub layout: Layout,
+    pub layout: DatasetLayout,
     /// In order. A resumed job has none if no later stage needs them.
     runs: Vec<Run>,
     /// The number of each run's first split.
@@ -52,7 +52,12 @@ impl DatasetRuns {
     /// What a run takes in the list, with the store and path of its entry.
     const RUN_BYTES: usize = size_of::<Run>() + 256;
 
-    pub fn new(engine: &Engine, lease: Lease, layout: Layout, mut runs: Vec<Run>) -> Result<Self> {
+    pub fn new(
+        engine: &Engine,
+        lease: Lease,
+        layout: DatasetLayout,
+        mut runs: Vec<Run>,
+    ) -> Result<Self> {
         let memory = engine.budget().reserve("datasets", runs.len() * Self::RUN_BYTES)?;
         runs.shrink_to_fit();
         let next = |first: &mut u64, run| Some(std::mem::replace(first, *first + splits(run)));

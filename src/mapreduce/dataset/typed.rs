@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::cursor::Cursor;
-use super::runs::{DatasetRuns, Layout};
+use super::runs::{DatasetLayout, DatasetRuns};
 use crate::Result;
 use crate::codec::Decode;
 use crate::mapreduce::checkpoint::Lease;
@@ -43,12 +43,12 @@ impl<K, V> Dataset<K, V> {
     /// The dataset of the step that `lease` is for, which has just made `runs`.
     pub(in crate::mapreduce) fn new(engine: &Engine, lease: Lease, runs: Vec<Run>) -> Result<Self> {
         let layout = match engine.checkpoint().filter(|_| lease.is_in_checkpoint()) {
-            None => Layout::of(&runs)?,
+            None => DatasetLayout::of(&runs)?,
             // The runs may be gone by the next attempt, or used up by a merge.
             Some(checkpoint) => checkpoint
                 .find_or(&format!("{}-layout", lease.step), |_| {
                     checkpoint.check_leader()?;
-                    Layout::of(&runs)
+                    DatasetLayout::of(&runs)
                 })
                 .inspect_err(|_| lease.pin())?,
         };

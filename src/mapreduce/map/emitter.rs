@@ -20,7 +20,7 @@ pub struct Emitter<K = Untyped, V = Untyped> {
     pub(in crate::mapreduce) tally: Tally,
     pub(super) task: u64,
     pub(super) position: Position,
-    encoder: Encoder,
+    encoder: PairEncoder,
     types: PhantomData<fn(K, V)>,
 }
 
@@ -36,7 +36,7 @@ impl<K, V> Emitter<K, V> {
             true => (Spiller::unsorted(store, run_bytes)?, Share::DATASET_PAIR),
             false => (Spiller::new(store, stage.sort_keys(), buffer, run_bytes)?, Share::PAIR),
         };
-        let encoder = Encoder {
+        let encoder = PairEncoder {
             key: Vec::new(),
             value: Vec::new(),
             numbered: Vec::new(),
@@ -149,7 +149,7 @@ impl<K, V> SortedRun<'_, K, V> {
 }
 
 /// Turns what is emitted into what is sorted.
-struct Encoder {
+struct PairEncoder {
     key: Vec<u8>,
     value: Vec<u8>,
     /// The key, after `width` bytes of its partition's number.
@@ -164,7 +164,7 @@ struct Encoder {
     share: Share,
 }
 
-impl Encoder {
+impl PairEncoder {
     #[inline(always)]
     fn encode<'a>(
         &'a mut self,

@@ -26,3 +26,4 @@ pub(super) use reorder::{Fragment, ReorderBuffer};
 pub use shuffle::Shuffle;
 pub(crate) use target::Demand;
 pub use target::Target;
+pub(crate) use target::TargetKind;

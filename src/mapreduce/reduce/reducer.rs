@@ -89,12 +89,12 @@ pub struct Values<'a, V = Untyped> {
     secondary: usize,
     /// Whether the secondary key is the value.
     sorts_values: bool,
-    state: State,
+    state: GroupState,
     types: PhantomData<fn() -> V>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum GroupState {
     /// The merge is at the group's first record.
     Fresh,
     /// The merge is at a record that has been lent.
@@ -135,12 +135,12 @@ impl<V> Values<'_, V> {
     #[inline(always)]
     pub fn next_pair(&mut self) -> Result<Option<(&[u8], &[u8])>> {
         self.state = match self.state {
-            State::Fresh => State::Lent,
-            State::Lent if !self.merge.advance()? => State::Ended,
-            State::Lent if !self.belongs() => State::Next,
+            GroupState::Fresh => GroupState::Lent,
+            GroupState::Lent if !self.merge.advance()? => GroupState::Ended,
+            GroupState::Lent if !self.belongs() => GroupState::Next,
             state => state,
         };
-        Ok((self.state == State::Lent).then(|| {
+        Ok((self.state == GroupState::Lent).then(|| {
             let (key, value) = self.merge.current();
             (&key[self.secondary..], value)
         }))
@@ -177,12 +177,12 @@ pub(super) fn reduce_range<K, V, O: ReducerOutput, R: Reducer<K, V, O>>(
             whole_key,
             secondary: group.len(),
             sorts_values: stage.sorts_values,
-            state: State::Fresh,
+            state: GroupState::Fresh,
             types: PhantomData,
         };
         reducer.reduce(Key::new(&group[width..], !whole_key), &mut values, out)?;
         while !R::UNGROUPED && values.next_pair()?.is_some() {}
-        found = values.state == State::Next;
+        found = values.state == GroupState::Next;
     }
     reducer.cleanup(out)
 }

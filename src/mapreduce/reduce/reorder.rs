@@ -20,11 +20,11 @@ use crate::mapreduce::workers::Workers;
 pub(in crate::mapreduce) struct ReorderBuffer<'a> {
     destination: Mutex<&'a mut dyn Destination>,
     scratch: &'a Scratch,
-    state: Mutex<State>,
+    state: Mutex<ReorderState>,
     head_moved: Condvar,
 }
 
-struct State {
+struct ReorderState {
     head: usize,
     finished: BTreeMap<usize, Fragment>,
     free_pages: Vec<Vec<u8>>,
@@ -70,7 +70,7 @@ impl<'a> ReorderBuffer<'a> {
         pages: usize,
         head: usize,
     ) -> Self {
-        let state = State {
+        let state = ReorderState {
             head,
             finished: BTreeMap::new(),
             free_pages: Vec::new(),
@@ -158,7 +158,7 @@ impl<'a> ReorderBuffer<'a> {
     }
 }
 
-impl State {
+impl ReorderState {
     fn take_page(&mut self) -> Option<Vec<u8>> {
         self.free_pages.pop().or_else(|| {
             self.unallocated_pages = self.unallocated_pages.checked_sub(1)?;

@@ -17,14 +17,14 @@ use crate::{Error, OutputFile, Result};
 
 /// Says that the ranges from the one in its entry's name are in the file, and synced.
 #[derive(Clone, Default)]
-struct Written {
+struct WrittenRanges {
     next_range: usize,
     bytes: u64,
     crc: u32,
     tally: Tally,
 }
 
-fields_codec!(Written { next_range, bytes, crc, tally });
+fields_codec!(WrittenRanges { next_range, bytes, crc, tally });
 
 pub(super) struct ResumableOutput<'a> {
     checkpoint: &'a Checkpoint,
@@ -35,7 +35,7 @@ pub(super) struct ResumableOutput<'a> {
     pub first_range: usize,
     /// The bytes that are worth an entry.
     least: u64,
-    pending: Written,
+    pending: WrittenRanges,
 }
 
 impl<'a> ResumableOutput<'a> {
@@ -54,7 +54,7 @@ impl<'a> ResumableOutput<'a> {
         let (file, mut buffer) = (engine.disk().open(&path)?, vec![0; 64 << 10]);
         let damaged = || Error::damaged(&path, "it fails its checksum").hint(START_OVER);
         let (len, mut first_range, mut offset) = (file.metadata()?.len(), 0, 0);
-        while let Some(written) = checkpoint.find::<Written>(&entry(step, first_range))? {
+        while let Some(written) = checkpoint.find::<WrittenRanges>(&entry(step, first_range))? {
             let (end, mut crc) = (offset + written.bytes, Hasher::new());
             while offset < end.min(len) {
                 let piece = &mut buffer[..(end.min(len) - offset).min(64 << 10) as usize];
@@ -69,7 +69,15 @@ impl<'a> ResumableOutput<'a> {
             engine.record(|_, tally| tally.absorb(written.tally));
         }
         let file = AtomicFile::overwrite(engine.disk(), &path, offset)?;
-        Ok(Self { checkpoint, step, path, file, first_range, least, pending: Written::default() })
+        Ok(Self {
+            checkpoint,
+            step,
+            path,
+            file,
+            first_range,
+            least,
+            pending: WrittenRanges::default(),
+        })
     }
 
     /// Makes the whole file `output`, and returns its length.

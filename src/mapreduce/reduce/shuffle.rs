@@ -1,14 +1,13 @@
 //! The sorted output of a map phase, and the ways to reduce it.
 
 use std::marker::PhantomData;
-use std::path::Path;
 
 use super::destination::Joined;
 use super::output::Output;
 use super::parts::PartsPhase;
 use super::reducer::{Reducer, Values, reduce_range};
 use super::shuffled::ShuffledRuns;
-use super::target::{Kind, Target};
+use super::target::{Target, TargetKind};
 use super::write::WritePhase;
 use crate::Result;
 use crate::io::output::OutputDir;
@@ -55,6 +54,12 @@ impl<K, V> Shuffle<K, V> {
         self.runs.append(other.runs).map(|()| self)
     }
 
+    /// Sets `bytes` aside for each reducer.
+    pub fn reducer_memory(mut self, bytes: usize) -> Self {
+        self.runs.stage.reducer_memory = bytes;
+        self
+    }
+
     /// The number of records that the mappers were given.
     pub fn records(&self) -> u64 {
         self.summary.records
@@ -96,15 +101,15 @@ impl<K, V> Shuffle<K, V> {
         out: impl Into<Target<'a>>,
     ) -> Result<()> {
         let Stage { engine, partitioning, .. } = &self.runs.stage;
-        let out = out.into();
+        let out = out.into().create(engine)?;
         let is_resumable = out.is_resumable(engine) && partitioning.partitions() == 1;
-        match (out, engine.checkpoint().filter(|_| is_resumable)) {
-            (Target(Kind::File(mut file)), Some(checkpoint)) => {
+        match (out.kind, engine.checkpoint().filter(|_| is_resumable)) {
+            (TargetKind::File(mut file), Some(checkpoint)) => {
                 file.reserve()?;
                 self.write(reducer, |phase, _| phase.run_resumable(checkpoint, *file))
             }
-            (Target(Kind::Parts(dir, _)), _) => self.reduce_into(reducer, *dir),
-            (out, _) => out.fill(|out| {
+            (TargetKind::Parts(dir, _), _) => self.reduce_into(reducer, *dir),
+            (kind, _) => Target::of(kind).fill(|out| {
                 self.write(reducer, |phase, boundaries| {
                     phase.run(boundaries, &mut Joined(out), None)
                 })
@@ -112,16 +117,7 @@ impl<K, V> Shuffle<K, V> {
         }
     }
 
-    /// Writes `part-00000` and so on, and `_SUCCESS`, to a new directory that appears at the end.
-    pub fn reduce_parts<R: Reducer<K, V>>(
-        &self,
-        reducer: impl Fn() -> R + Sync,
-        dir: impl AsRef<Path>,
-    ) -> Result<()> {
-        self.reduce_into(reducer, self.runs.stage.engine.create_dir(dir.as_ref())?)
-    }
-
-    /// Like [`reduce_parts`](Self::reduce_parts), for a directory that was claimed before the work began.
+    /// Writes a file for each partition into `dir`, and makes that appear.
     pub(crate) fn reduce_into<R: Reducer<K, V>>(
         &self,
         reducer: impl Fn() -> R + Sync,

@@ -144,7 +144,7 @@ pub(crate) fn leaves(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-pub(crate) enum Token<'a> {
+pub(crate) enum JsonToken<'a> {
     /// An opening or closing bracket or brace.
     Bracket(u8),
     /// A key, or a value that is not a list or an object.
@@ -152,14 +152,18 @@ pub(crate) enum Token<'a> {
 }
 
 /// The tokens of `json` that has been checked, less its commas and colons.
-pub(crate) fn tokens(json: &[u8]) -> impl Iterator<Item = Token<'_>> {
+pub(crate) fn tokens(json: &[u8]) -> impl Iterator<Item = JsonToken<'_>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let is_between = |byte: &u8| byte.is_ascii_whitespace() || b",:".contains(byte);
         let start = at + json[at..].iter().position(|byte| !is_between(byte))?;
         let is_bracket = b"[]{}".contains(&json[start]);
         at = if is_bracket { start + 1 } else { value(json, start)?.end };
-        Some(if is_bracket { Token::Bracket(json[start]) } else { Token::Scalar(&json[start..at]) })
+        Some(if is_bracket {
+            JsonToken::Bracket(json[start])
+        } else {
+            JsonToken::Scalar(&json[start..at])
+        })
     })
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn text(string: &[u8]) -> Cow<'_, [u8]> {
 pub(crate) fn in_place(value: &mut [u8]) -> Range<usize> {
     // Starting at 1 leaves the front of a string where it is.
     let start = usize::from(value[0] == b'"');
-    let mut cursor = Cursor { bytes: value, read: 0, written: start };
+    let mut cursor = Unescaper { bytes: value, read: 0, written: start };
     while let Some(&byte) = cursor.bytes.get(cursor.read) {
         cursor.read += 1;
         match byte {
@@ -54,13 +54,13 @@ static ESCAPES: [u8; 256] = {
 };
 
 /// No escape is shorter than what it stands for, so writing never overtakes reading.
-struct Cursor<'a> {
+struct Unescaper<'a> {
     bytes: &'a mut [u8],
     read: usize,
     written: usize,
 }
 
-impl Cursor<'_> {
+impl Unescaper<'_> {
     fn push(&mut self, bytes: &[u8]) {
         self.bytes[self.written..][..bytes.len()].copy_from_slice(bytes);
         self.written += bytes.len();
@@ -110,7 +110,7 @@ impl Cursor<'_> {
 }
 
 /// Unescapes up to a string's closing quote.
-impl Kernel for &mut Cursor<'_> {
+impl Kernel for &mut Unescaper<'_> {
     type Output = ();
 
     #[inline(always)]

@@ -29,10 +29,10 @@ impl Convert {
         let (engine, inputs) = (&session.engine, || arguments::expand(&self.inputs));
         let options = convert::reading(self.records.reading(self.reading.options()?));
         let corpus = Corpus::open(engine, inputs(), &options)?;
-        self.records.write(session, &corpus, |writer| {
+        self.records.write(session, &corpus, |out| {
             // Standard output is known only now, and the job must learn if it is one of the inputs.
             inputs().try_for_each(|path| engine.outputs().check_input(path.as_ref()))?;
-            convert::run(engine, &corpus, writer)
+            convert::run(engine, &corpus, out)
         })?;
         let records = report::counted(engine.stats().records, "record");
         session.summarize(format!("wrote {records}: {}", corpus.describe()));

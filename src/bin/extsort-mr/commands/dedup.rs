@@ -109,12 +109,12 @@ impl Dedup {
             .then(|| options.open_reference(engine, &self.against, reading))
             .transpose()?;
         corpus.spool_pipes()?;
-        let summary = self.records.write(session, &corpus, |writer| {
+        let summary = self.records.write(session, &corpus, |out| {
             // Standard output is known only now, and the job must learn if it is one of the inputs.
             self.corpus
                 .inputs()
                 .try_for_each(|path| engine.outputs().check_input(path.as_ref()))?;
-            dedup::run(engine, &corpus, against.as_ref(), &options, writer, side_outputs)
+            dedup::run(engine, &corpus, against.as_ref(), &options, out, side_outputs)
         })?;
         let read = report::counted(summary.read, "record");
         session.summarize(format!("read {read}: {}", corpus.describe()));

@@ -10,6 +10,7 @@ use extsort_mr::analysis::Analysis;
 use extsort_mr::corpus::Corpus;
 use extsort_mr::index::Detail;
 use extsort_mr::jobs::index;
+use extsort_mr::mapreduce::Target;
 use extsort_mr::{Error, Result};
 use indicatif::HumanBytes;
 
@@ -83,9 +84,10 @@ impl Index {
         let reading = options.reading(self.corpus.options()?)?;
         let corpus = Corpus::open(&session.engine, self.corpus.inputs(), &reading)?;
         if let Some(parts) = self.partitions {
-            index::run_parts(&session.engine, &corpus, &options, parts, &self.output)?;
+            let out = Target::parts(&session.engine, &self.output, parts, "")?;
+            let info = index::run(&session.engine, &corpus, &options, out)?;
             corpus_flags::summarize(session, &corpus);
-            let bytes = HumanBytes(session.engine.stats().partition_bytes.iter().sum());
+            let bytes = HumanBytes(info.bytes);
             let (dir, parts) = (self.output.display(), counted(parts as u64, "part"));
             session.summarize(format!("{dir}: {parts}, {bytes}"));
             return Ok(Answer::Yes);

@@ -42,7 +42,7 @@ impl Shuffle {
         corpus.spool_pipes()?;
         let written = self
             .records
-            .write(session, &corpus, |writer| shuffle::run(engine, &corpus, &options, writer))?;
+            .write(session, &corpus, |out| shuffle::run(engine, &corpus, &options, out))?;
         let read = report::counted(engine.stats().records, "record");
         session.summarize(format!("shuffled {read} and wrote {written}: {}", corpus.describe()));
         Ok(Answer::Yes)

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::layout::Layout;
+use super::layout::OutputLayout;
 use crate::Result;
 use crate::disk::Scratch;
 use crate::io::output::dir::Part;
@@ -17,24 +17,26 @@ pub(crate) enum RecordFile<W> {
         out: W,
         before: &'static str,
     },
-    Parquet(Box<parquet::Writer<W>>),
+    Parquet(Box<parquet::ParquetWriter<W>>),
 }
 
 const OPEN: &str = "[\n";
 
 impl<W: Write> RecordFile<W> {
-    /// Starts a file, in the memory that [`Layout::writer_memory`] gives.
-    pub fn start(mut out: W, layout: &Layout, scratch: &Scratch) -> Result<Self> {
+    /// Starts a file, in the memory that [`OutputLayout::writer_memory`] gives.
+    pub fn start(mut out: W, layout: &OutputLayout, scratch: &Scratch) -> Result<Self> {
         Ok(match layout {
-            Layout::Table(table) if !table.header.is_empty() => {
+            OutputLayout::Table(table) if !table.header.is_empty() => {
                 out.write_all(&table.header)?;
                 out.write_all(table.ending.as_bytes())?;
                 Self::Lines(out)
             }
-            Layout::Json { is_array: true, .. } => Self::Array { out, before: OPEN },
-            Layout::Verbatim(_) | Layout::Table(_) | Layout::Json { .. } => Self::Lines(out),
-            Layout::Parquet(plan) => {
-                Self::Parquet(Box::new(parquet::Writer::new(out, plan.clone(), scratch)?))
+            OutputLayout::Json { is_array: true, .. } => Self::Array { out, before: OPEN },
+            OutputLayout::Verbatim(_) | OutputLayout::Table(_) | OutputLayout::Json { .. } => {
+                Self::Lines(out)
+            }
+            OutputLayout::Parquet(plan) => {
+                Self::Parquet(Box::new(parquet::ParquetWriter::new(out, plan.clone(), scratch)?))
             }
         })
     }

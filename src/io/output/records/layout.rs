@@ -15,7 +15,7 @@ use crate::memory::Share;
 use crate::{Error, Result};
 
 /// The shape of an output of whole records.
-pub(crate) enum Layout {
+pub(crate) enum OutputLayout {
     /// Records as they were, each with this ending.
     Verbatim(&'static str),
     Table(Arc<TableWriter>),
@@ -27,7 +27,7 @@ pub(crate) enum Layout {
     Parquet(WriterPlan),
 }
 
-impl Layout {
+impl OutputLayout {
     /// The encoder for a job under this `cap`.
     pub fn encoder(&self, cap: usize) -> RecordEncoder {
         let encoding = match self {

@@ -14,5 +14,5 @@ mod table;
 pub use encoder::RecordEncoder;
 pub(crate) use file::RecordFile;
 pub(crate) use json::JsonRules;
-pub(crate) use layout::{Layout, default_suffix, output_format};
+pub(crate) use layout::{OutputLayout, default_suffix, output_format};
 pub(crate) use table::{TableWriter, needs_quotes_in_tsv};

@@ -36,11 +36,11 @@ pub(in crate::io::parquet) struct Hybrid {
     /// The bytes of the page that follow the current run.
     unread: Range<usize>,
     width: u8,
-    run: Run,
+    run: HybridRun,
     left_in_run: usize,
 }
 
-enum Run {
+enum HybridRun {
     Repeated(u32),
     /// The bit of the page at which the next number is.
     Packed(usize),
@@ -51,12 +51,12 @@ enum Run {
 impl Hybrid {
     /// Numbers of `width` bits, at most 32, in the bytes `unread` of a page.
     pub fn new(unread: Range<usize>, width: u8) -> Self {
-        Self { unread, width, run: Run::Repeated(0), left_in_run: 0 }
+        Self { unread, width, run: HybridRun::Repeated(0), left_in_run: 0 }
     }
 
     /// The same, for the one run of a `BIT_PACKED` encoding.
     pub fn high_bits_first(bytes: Range<usize>, width: u8) -> Self {
-        let run = Run::PackedHighFirst(8 * bytes.start);
+        let run = HybridRun::PackedHighFirst(8 * bytes.start);
         Self { unread: bytes.end..bytes.end, width, run, left_in_run: usize::MAX }
     }
 
@@ -76,8 +76,8 @@ impl Hybrid {
             self.left_in_run -= taken.len();
             let (page, width) = (page.get(..self.unread.end)?, usize::from(self.width));
             match &mut self.run {
-                Run::Repeated(number) => taken.fill(cast(*number)),
-                Run::Packed(next) => {
+                HybridRun::Repeated(number) => taken.fill(cast(*number)),
+                HybridRun::Packed(next) => {
                     let (mut at, mask) = (*next, (1u64 << width) - 1);
                     for number in taken {
                         let word = match page.get(at / 8..at / 8 + 8) {
@@ -88,7 +88,7 @@ impl Hybrid {
                     }
                     *next = at;
                 }
-                Run::PackedHighFirst(at) => {
+                HybridRun::PackedHighFirst(at) => {
                     for number in taken {
                         *at += width;
                         *number = cast((*at - width..*at).try_fold(0, |number, bit| {
@@ -108,10 +108,11 @@ impl Hybrid {
             (self.unread.end - rest.len(), u32::try_from(header >> 1).ok()? as usize);
         let len = if header & 1 == 0 {
             let len = self.width.div_ceil(8);
-            (self.run, self.left_in_run) = (Run::Repeated(bits(rest, 0, 8 * len)? as u32), count);
+            (self.run, self.left_in_run) =
+                (HybridRun::Repeated(bits(rest, 0, 8 * len)? as u32), count);
             len.into()
         } else {
-            (self.run, self.left_in_run) = (Run::Packed(8 * start), 8 * count);
+            (self.run, self.left_in_run) = (HybridRun::Packed(8 * start), 8 * count);
             count * usize::from(self.width)
         };
         self.unread.start = start + len;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::alp::{Alp, LONGEST_VECTOR};
 use super::delta::Delta;
 use super::hybrid::{Hybrid, bits};
-use crate::io::parquet::page::{Page, PageKind};
+use crate::io::parquet::page::{PageInfo, PageKind};
 use crate::io::parquet::types::Physical;
 
 pub(in crate::io::parquet) const PLAIN: u8 = 0;
@@ -19,7 +19,7 @@ const BYTE_STREAM_SPLIT: u8 = 9;
 const ALP: u8 = 10;
 
 /// What decoding `page` takes beside its plain bytes, or `None` if its encoding is unknown.
-pub(in crate::io::parquet) fn decoder_memory(page: &Page, physical: Physical) -> Option<usize> {
+pub(in crate::io::parquet) fn decoder_memory(page: &PageInfo, physical: Physical) -> Option<usize> {
     // A value that is wider than a run of them is decoded by itself.
     let widest = physical.width().unwrap_or(0).min(page.plain_len);
     Some(match (page.encoding, physical.width()) {

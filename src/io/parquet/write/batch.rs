@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::compress::{OpenPage, PageCompressor, PageHeader};
-use super::row_group::{RowGroup, WaitingPage};
-use super::statistics::{Bounds, Statistics};
+use super::row_group::{GroupPages, WaitingPage};
+use super::statistics::{Bounds, ChunkStatistics};
 use crate::io::parquet::encoding::{
     DELTA_BINARY_PACKED, HybridWriter, PLAIN, RLE, RLE_DICTIONARY, bit_width, write_deltas,
 };
@@ -43,7 +43,7 @@ impl BatchEncoder {
     }
 
     /// Adds the pages of `batch` to `group`.
-    pub fn encode(&mut self, batch: &mut RowBatch, group: &RowGroup) -> Result<()> {
+    pub fn encode(&mut self, batch: &mut RowBatch, group: &GroupPages) -> Result<()> {
         let leaves = group.template.schema.leaves.iter().enumerate();
         // Later batches wait for this one's turn at every leaf, so even a failure takes them all.
         let (mut pages, mut outcome) = (Vec::with_capacity(leaves.len()), Ok(()));
@@ -65,13 +65,13 @@ impl BatchEncoder {
         &mut self,
         number: usize,
         batch: &mut RowBatch,
-        group: &RowGroup,
+        group: &GroupPages,
     ) -> Result<WaitingPage> {
         let leaf = &group.template.schema.leaves[number];
         let gathered = self.gather(leaf, batch);
         let (entries, nulls, len) = gathered.unwrap_or_default();
         let values = &self.values[..len];
-        let statistics = Statistics {
+        let statistics = ChunkStatistics {
             bounds: Bounds::of(leaf, values),
             nulls: nulls as u64,
             entries: entries as u64,
@@ -179,17 +179,17 @@ impl BatchEncoder {
         number: usize,
         section: &[u8],
         batch: usize,
-        group: &RowGroup,
+        group: &GroupPages,
     ) -> Result<WaitingPage> {
         let leaf = &group.template.schema.leaves[number];
         let runs = || {
             let mut rest = section;
             std::iter::from_fn(move || take_run(leaf, &mut rest))
         };
-        let (mut statistics, mut entries) = (Statistics::default(), 0);
+        let (mut statistics, mut entries) = (ChunkStatistics::default(), 0);
         for (_, count, values) in runs() {
             let nulls = if values.is_empty() { count as u64 } else { 0 };
-            statistics.add(Statistics {
+            statistics.add(ChunkStatistics {
                 bounds: Bounds::of(leaf, values),
                 nulls,
                 entries: count as u64,

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::io::parquet::arrow::{self, ARROW_SCHEMA};
 use crate::io::parquet::footer::Footer;
 use crate::io::parquet::implied::PANDAS;
-use crate::io::parquet::schema::{Node, Origin};
+use crate::io::parquet::schema::{LeafOrigin, Node};
 use crate::io::parquet::types::Pairs;
 
 const HUGGING_FACE: &str = "huggingface";
@@ -59,7 +59,7 @@ impl FileNotes {
         let mut index: Vec<String> =
             index.iter().flat_map(|it| serde_json::from_str(it.get())).collect();
         for Node { name, .. } in
-            columns.iter().filter(|it| matches!(it.origin, Origin::Counter { .. }))
+            columns.iter().filter(|it| matches!(it.origin, LeafOrigin::Counter { .. }))
         {
             let note = json!({"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "int64", "metadata": null});
             add(PANDAS, name.clone(), note.to_string());

@@ -27,4 +27,4 @@ pub(crate) use infer::Inferred;
 pub(crate) use row_writer::RowWriter;
 pub(crate) use rows::RowSource;
 pub(crate) use template::{RowOrigin, Template, Unifier};
-pub(crate) use writer::{Writer, WriterPlan};
+pub(crate) use writer::{ParquetWriter, WriterPlan};

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use super::compress::{PageCompressor, PageHeader};
 use super::dictionary::DictionaryBuilder;
-use super::statistics::{LONGEST_BOUND, Statistics};
+use super::statistics::{ChunkStatistics, LONGEST_BOUND};
 use super::template::Template;
 use crate::Result;
 use crate::codec::varint;
@@ -26,7 +26,7 @@ const COPY_BUFFER: usize = 64 << 10;
 pub(super) type WaitingPage = [u32; 16];
 
 /// The threads that encode a row group's batches share it.
-pub(super) struct RowGroup {
+pub(super) struct GroupPages {
     pub template: Arc<Template>,
     chunks: Vec<(Mutex<OpenChunk>, Condvar)>,
     /// The pages, and the offset of each batch's table of them.
@@ -38,13 +38,13 @@ pub(super) struct OpenChunk {
     pub dictionary: DictionaryBuilder,
     /// A bit for the number of each encoding that a page has.
     encodings: u16,
-    statistics: Statistics,
+    statistics: ChunkStatistics,
     next_batch: usize,
 }
 
 impl OpenChunk {
     /// Notes a page.
-    pub fn add(&mut self, statistics: Statistics, encoding: u8) {
+    pub fn add(&mut self, statistics: ChunkStatistics, encoding: u8) {
         self.statistics.add(statistics);
         self.encodings |= 1 << encoding;
     }
@@ -54,7 +54,7 @@ impl OpenChunk {
     }
 }
 
-impl RowGroup {
+impl GroupPages {
     pub fn memory(template: &Template) -> usize {
         let leaves = 0..template.schema.leaves.len();
         let each = |leaf| {
@@ -76,7 +76,7 @@ impl RowGroup {
                 dictionary.close();
             }
             let encodings = 1 << PLAIN | 1 << RLE | u16::from(!seed.is_empty()) << RLE_DICTIONARY;
-            let statistics = Statistics::default();
+            let statistics = ChunkStatistics::default();
             (
                 Mutex::new(OpenChunk { dictionary, encodings, statistics, next_batch: 0 }),
                 Condvar::new(),

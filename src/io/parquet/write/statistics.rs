@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::io::parquet::order::{Ranking, is_in_byte_order};
+use crate::io::parquet::order::{NumberOrder, is_in_byte_order};
 use crate::io::parquet::row::take_value;
 use crate::io::parquet::schema::Leaf;
 use crate::io::parquet::thrift::ThriftWriter;
@@ -12,7 +12,7 @@ use crate::io::parquet::types::{Logical, Physical};
 pub(super) const LONGEST_BOUND: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Statistics {
+pub(super) struct ChunkStatistics {
     pub bounds: Bounds,
     pub nulls: u64,
     pub entries: u64,
@@ -22,7 +22,7 @@ pub(super) struct Statistics {
 pub(super) enum Bounds {
     #[default]
     NoValues,
-    Ranks(Ranking, RangeInclusive<i64>),
+    Ranks(NumberOrder, RangeInclusive<i64>),
     Bytes([Vec<u8>; 2]),
     /// The type has no order that we know, or a value is NaN or too long.
     Unknown,
@@ -32,7 +32,7 @@ impl Bounds {
     /// The bounds of a leaf's PLAIN `values`.
     pub fn of(leaf: &Leaf, mut values: &[u8]) -> Self {
         use {Logical::*, Physical::*};
-        match (Ranking::of(leaf), leaf.physical, leaf.logical) {
+        match (NumberOrder::of(leaf), leaf.physical, leaf.logical) {
             _ if values.is_empty() => Self::NoValues,
             (Some(ranking), ..) => {
                 let ranks = ranking.bounds(values);
@@ -79,7 +79,7 @@ fn head(bytes: &[u8], len: usize) -> Option<u64> {
     )
 }
 
-impl Statistics {
+impl ChunkStatistics {
     pub fn add(&mut self, other: Self) {
         (self.nulls, self.entries) = (self.nulls + other.nulls, self.entries + other.entries);
         self.bounds = match (std::mem::take(&mut self.bounds), other.bounds) {

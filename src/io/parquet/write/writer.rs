@@ -7,7 +7,7 @@ use std::thread;
 
 use super::batch::{BatchEncoder, RowBatch, not_a_row};
 use super::compress::PageCompressor;
-use super::row_group::{RowGroup, WaitingPage};
+use super::row_group::{GroupPages, WaitingPage};
 use super::template::Template;
 use crate::disk::{Scratch, Spool, Store};
 use crate::io::parquet::footer::MAGIC;
@@ -52,7 +52,7 @@ impl WriterPlan {
         let held = batch + batch / 2;
         let encoder = 2 * batch + leaves * size_of::<WaitingPage>() + PageCompressor::MEMORY;
         let least =
-            largest_row.max(held) + encoder + RowGroup::memory(&template) + 3 * RESIDENT_FOOTER;
+            largest_row.max(held) + encoder + GroupPages::memory(&template) + 3 * RESIDENT_FOOTER;
         let (spare, helper) =
             (cap.saturating_sub(16 << 20) / 5, (128 << 10) + encoder + batch + QUEUE * held);
         let helpers = if threads > 1 { (spare / helper).min(threads) } else { 0 };
@@ -73,7 +73,7 @@ impl WriterPlan {
 }
 
 /// Writes framed rows, which may arrive in pieces of any size, as one Parquet file.
-pub(crate) struct Writer<W> {
+pub(crate) struct ParquetWriter<W> {
     out: W,
     offset: u64,
     plan: WriterPlan,
@@ -96,7 +96,7 @@ pub(crate) struct Writer<W> {
 }
 
 struct OpenGroup {
-    pages: Arc<RowGroup>,
+    pages: Arc<GroupPages>,
     batches: usize,
     bytes: usize,
     rows: u64,
@@ -104,14 +104,14 @@ struct OpenGroup {
 
 /// A thread that encodes batches, and gives them back for their memory.
 struct Helper {
-    batches: Sender<(RowBatch, Arc<RowGroup>)>,
+    batches: Sender<(RowBatch, Arc<GroupPages>)>,
     results: Receiver<Result<RowBatch>>,
 }
 
 impl Helper {
     fn spawn(mut encoder: BatchEncoder) -> Result<Self> {
         let ((batches, todo), (done, results)) =
-            (channel::<(RowBatch, Arc<RowGroup>)>(), channel());
+            (channel::<(RowBatch, Arc<GroupPages>)>(), channel());
         thread::Builder::new().spawn(move || {
             for (mut batch, group) in todo {
                 let outcome = encoder.encode(&mut batch, &group);
@@ -123,7 +123,7 @@ impl Helper {
     }
 }
 
-impl<W: Write> Writer<W> {
+impl<W: Write> ParquetWriter<W> {
     pub fn new(mut out: W, plan: WriterPlan, scratch: &Scratch) -> Result<Self> {
         out.write_all(MAGIC)?;
         Ok(Self {
@@ -202,7 +202,7 @@ impl<W: Write> Writer<W> {
                     None => self.scratch.store(self.plan.resident)?,
                 };
                 let pages =
-                    RowGroup::new(self.plan.template.clone(), self.store.insert(store).clone());
+                    GroupPages::new(self.plan.template.clone(), self.store.insert(store).clone());
                 none.insert(OpenGroup { pages: Arc::new(pages), batches: 0, bytes: 0, rows: 0 })
             }
         };
@@ -223,7 +223,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// Hands the first `end` bytes to a helper.
-    fn send(&mut self, end: usize, pages: Arc<RowGroup>) -> Result<()> {
+    fn send(&mut self, end: usize, pages: Arc<GroupPages>) -> Result<()> {
         let is_busy = self.sent - self.received == QUEUE * self.plan.helpers;
         let mut next = if is_busy { self.receive()? } else { RowBatch::default() };
         next.bytes.clear();

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::key::{FieldKey, KeyBuffer};
-use super::options::{MOST_COPIES, Options};
+use super::options::Options;
 use crate::codec::Encode;
 use crate::corpus::{Bounded, Corpus, RecordEncoder, RecordWriter};
 use crate::io::no_field;
@@ -15,19 +15,26 @@ use crate::jobs::sort::key_room::KeyRoom;
 use crate::jobs::sort::order::first_hash;
 use crate::jobs::sort::top_k::TopK;
 use crate::mapreduce::{
-    CHUNK_BYTES, Emitter, Engine, Job, Key, Mapper, Output, Record, Reducer, Values,
+    CHUNK_BYTES, Emitter, Engine, Job, Key, Mapper, Output, Record, Reducer, Target, Values,
 };
 use crate::memory::Share;
 use crate::value::Value;
 use crate::{Error, Result};
 
+/// A mapper may hold a record as JSON, and a field of it unescaped, filtered and encoded.
+const MOST_COPIES: usize = 4;
+
 /// Writes the records of `corpus` in order. A limit cannot be used with parts.
-pub fn run(
+pub fn run<'a>(
     engine: &Engine,
     corpus: &Corpus,
     options: &Options,
-    mut writer: RecordWriter<'_>,
+    out: impl Into<Target<'a>>,
 ) -> Result<()> {
+    // A conversion reads the records first, and may be the one to refuse a large one.
+    let mut writer = RecordWriter::new(engine, corpus, out).map_err(|error| {
+        KeyRoom::new(engine.budget(), corpus.source_bytes()).raise(error, MOST_COPIES)
+    })?;
     let ((keys, seed), encoder) = (options.parse(engine)?, writer.encoder());
     if options.limit.is_some() && writer.parts() > 1 {
         return Err(Error::invalid("--limit cannot be used with --partitions"));
@@ -58,12 +65,12 @@ pub fn run(
     }
 
     let fields = keys.iter().map(|key| RequiredField::new(key.field.name(), "records")).collect();
-    let sort = Sort { options, keys, fields, seed, encoder: &encoder, room, histogram };
+    let sort = SortByFields { options, keys, fields, seed, encoder: &encoder, room, histogram };
     let fits = job.fits(corpus);
     let input =
         Some(Bounded(corpus, bound)).filter(|it| job.fits(it)).unwrap_or(Bounded(corpus, None));
     let sorted = job
-        .map(&input, |bytes| Ok(KeyMapper::new(&sort, bytes)))
+        .map(&input, |bytes| Ok(FieldMapper::new(&sort, bytes)))
         .map_err(|error| if fits { sort.room.raise(error, MOST_COPIES) } else { error })?;
     sort.fields.iter().try_for_each(|field| field.check(engine, sorted.records()))?;
 
@@ -92,7 +99,7 @@ fn first_key_bound((field, is_reversed): (&str, bool), histogram: Arc<SharedHist
 }
 
 /// What the mappers share.
-struct Sort<'a> {
+struct SortByFields<'a> {
     options: &'a Options,
     keys: Vec<FieldKey>,
     /// The field of each key.
@@ -104,8 +111,8 @@ struct Sort<'a> {
     histogram: Arc<SharedHistogram>,
 }
 
-struct KeyMapper<'a> {
-    sort: &'a Sort<'a>,
+struct FieldMapper<'a> {
+    sort: &'a SortByFields<'a>,
     key: KeyBuffer,
     spare: Vec<u8>,
     /// For each key, how many of the task's records have its field.
@@ -116,8 +123,8 @@ struct KeyMapper<'a> {
     cutoff: Option<Cutoff<'a>>,
 }
 
-impl<'a> KeyMapper<'a> {
-    fn new(sort: &'a Sort<'a>, bytes: usize) -> Self {
+impl<'a> FieldMapper<'a> {
+    fn new(sort: &'a SortByFields<'a>, bytes: usize) -> Self {
         let cap_per_byte = Share::RECORD.cap_for(1) / sort.room.copies;
         let key = KeyBuffer { bytes: Vec::new(), seed: sort.seed, room: 0, cap_per_byte };
         let Options { limit, unique, .. } = *sort.options;
@@ -127,7 +134,7 @@ impl<'a> KeyMapper<'a> {
     }
 }
 
-impl Mapper for KeyMapper<'_> {
+impl Mapper for FieldMapper<'_> {
     fn setup(&mut self, _: &mut Emitter) -> Result<()> {
         self.top = self.sort.options.limit.map(|limit| TopK::new(limit, true, self.top_bytes));
         Ok(())

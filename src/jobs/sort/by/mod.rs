@@ -4,7 +4,7 @@
 //! the record is the value.
 //!
 //! ```
-//! use extsort_mr::corpus::{self, Corpus, RecordWriter};
+//! use extsort_mr::corpus::{self, Corpus};
 //! use extsort_mr::jobs::sort::by;
 //! use extsort_mr::mapreduce::Engine;
 //!
@@ -16,7 +16,7 @@
 //!
 //! let (engine, mut sorted) = (Engine::new(64 << 20)?, Vec::new());
 //! let birds = Corpus::open(&engine, [path], &options.reading(corpus::Options::default()))?;
-//! by::run(&engine, &birds, &options, RecordWriter::new(&engine, &birds, &mut sorted, None)?)?;
+//! by::run(&engine, &birds, &options, &mut sorted)?;
 //! assert_eq!(sorted, b"name,grams\nheron,1.5e3\nwren,9\nroc,\n");
 //! # Ok::<(), extsort_mr::Error>(())
 //! ```

@@ -9,9 +9,6 @@ use crate::jobs::sort::options::seed;
 use crate::mapreduce::Engine;
 use crate::{Error, Result};
 
-/// A mapper may hold a record as JSON, and a field of it unescaped, filtered and encoded.
-pub(super) const MOST_COPIES: usize = 4;
-
 /// The options of a sort by fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -32,8 +29,7 @@ pub struct Options {
 impl Options {
     /// Adds what the job needs to the `options` that its corpus is to be opened with.
     pub fn reading(&self, options: corpus::Options) -> corpus::Options {
-        let mut options = options.whole_records().without_ids().without_text().keep_blank();
-        options.most_copies = MOST_COPIES;
+        let options = options.whole_records().without_ids().without_text().keep_blank();
         // What is wrong with a key is reported when the job runs.
         let global = Modifiers::parse_global(&self.ordering).unwrap_or_default();
         let keys = self.keys.iter().flat_map(|key| FieldKey::parse(key, global));

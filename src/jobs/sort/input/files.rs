@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::header::{Header, Rule};
+use super::header::{HeaderRule, SortHeader};
 use super::progress::Counter;
 use super::screen::{Screen, Verdict};
 use crate::disk::Spool;
@@ -23,7 +23,7 @@ const REPEATED: &str = "repeated headers left out";
 pub(in crate::jobs::sort) struct Files<'a> {
     engine: &'a Engine,
     pub framing: Framing,
-    pub header: Header,
+    pub header: SortHeader,
     pub screen: Screen,
     files: io::Files,
     /// Bytes that readers have taken from their files, and that nobody has reported yet.
@@ -37,14 +37,14 @@ impl<'a> Files<'a> {
         engine: &'a Engine,
         paths: impl IntoIterator<Item: AsRef<Path>>,
         framing: Framing,
-        rule: Rule,
+        rule: HeaderRule,
         separator: Option<u8>,
         decompress: bool,
     ) -> Result<Self> {
         let mut files = Self {
             engine,
             framing,
-            header: Header::new(rule, framing),
+            header: SortHeader::new(rule, framing),
             screen: Screen::default(),
             files: io::Files::new(engine, Rules::default())?,
             progress: BytesRead::default(),

@@ -8,7 +8,7 @@ use crate::{Error, Reservation, Result};
 
 /// Which records make a header.
 #[derive(Clone, Debug)]
-pub(in crate::jobs::sort) struct Rule {
+pub(in crate::jobs::sort) struct HeaderRule {
     /// Comments: the records that start with these bytes.
     pub prefix: Option<Vec<u8>>,
     /// Whether the first record after any comments has the columns' names.
@@ -16,8 +16,8 @@ pub(in crate::jobs::sort) struct Rule {
 }
 
 /// The first file's header.
-pub(in crate::jobs::sort) struct Header {
-    pub rule: Rule,
+pub(in crate::jobs::sort) struct SortHeader {
+    pub rule: HeaderRule,
     pub framing: Framing,
     /// Whether a byte-order mark came before it.
     marked: bool,
@@ -31,8 +31,8 @@ pub(in crate::jobs::sort) struct Header {
     source: String,
 }
 
-impl Header {
-    pub fn new(rule: Rule, framing: Framing) -> Self {
+impl SortHeader {
+    pub fn new(rule: HeaderRule, framing: Framing) -> Self {
         let (text, source) = Default::default();
         Self { rule, framing, marked: false, text, comments_end: 0, later_comments: None, source }
     }

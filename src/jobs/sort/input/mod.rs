@@ -6,5 +6,5 @@ mod progress;
 mod screen;
 
 pub(super) use self::files::{Files, Records};
-pub(super) use self::header::{Header, Rule};
+pub(super) use self::header::{HeaderRule, SortHeader};
 pub(super) use self::progress::Counter;

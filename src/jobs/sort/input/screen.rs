@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::header::{Header, without_cr};
+use super::header::{SortHeader, without_cr};
 use crate::io::csv::{self, StrayQuote};
 use crate::io::{Framing, without_bom};
 use crate::value::number::is_partly_a_number;
@@ -45,7 +45,7 @@ enum Quotes {
 }
 
 impl Screen {
-    pub fn new(header: &Header, separator: Option<u8>) -> Self {
+    pub fn new(header: &SortHeader, separator: Option<u8>) -> Self {
         let quotes = match (header.framing, separator) {
             (Framing::Csv { separator, .. }, _) => Quotes::Csv(separator),
             (Framing::Lines { terminator: b'\n' }, Some(separator @ (b',' | b';')))

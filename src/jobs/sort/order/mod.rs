@@ -130,7 +130,7 @@ impl Order {
         self.keys.is_empty() && self.ties == Ties::Ascending
     }
 
-    /// The most memory that [`Encoder::encode_keys`] takes for `record`.
+    /// The most memory that [`KeyEncoder::encode_keys`] takes for `record`.
     #[inline]
     pub fn keys_memory(&self, record: &[u8]) -> usize {
         // No encoding is more than twice its text.
@@ -148,7 +148,7 @@ impl Order {
         encoded + filtered + if quoted && !self.keys.is_empty() { record.len() } else { 0 }
     }
 
-    /// The most memory that [`Encoder::encode`] takes for `record`.
+    /// The most memory that [`KeyEncoder::encode`] takes for `record`.
     pub fn memory(&self, record: &[u8]) -> usize {
         self.keys_memory(record)
             + match self.ties {
@@ -180,7 +180,7 @@ impl Order {
         key.len() - passed.map_or(0, |()| rest.len())
     }
 
-    /// Writes the record that [`Encoder::encode`] made `key` and `value` from.
+    /// Writes the record that [`KeyEncoder::encode`] made `key` and `value` from.
     #[inline(always)]
     pub fn decode(&self, key: &[u8], value: &[u8], out: &mut impl Write) -> io::Result<()> {
         let record = || &key[value.iter().fold(0, |start, &byte| start << 8 | usize::from(byte))..];
@@ -193,7 +193,7 @@ impl Order {
 }
 
 /// An order, and the buffers that one thread encodes in.
-pub(super) struct Encoder<'a> {
+pub(super) struct KeyEncoder<'a> {
     order: &'a Order,
     key: Vec<u8>,
     start: [u8; 8],
@@ -201,9 +201,9 @@ pub(super) struct Encoder<'a> {
     filtered: Vec<u8>,
 }
 
-impl<'a> Encoder<'a> {
+impl<'a> KeyEncoder<'a> {
     pub fn new(order: &'a Order) -> Self {
-        Encoder {
+        KeyEncoder {
             order,
             key: Vec::new(),
             start: [0; 8],

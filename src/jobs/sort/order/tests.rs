@@ -4,7 +4,7 @@ use super::*;
 fn assert_ascending(letters: &str, groups: &[&[&str]]) {
     let modifiers = Modifiers::parse(letters).unwrap();
     let order = Order::new(Vec::new(), modifiers, Fields::Blanks, true).unwrap();
-    let key = |text: &str| Encoder::new(&order).encode(text.as_bytes()).0.to_vec();
+    let key = |text: &str| KeyEncoder::new(&order).encode(text.as_bytes()).0.to_vec();
     for group in groups {
         assert!(group.iter().all(|text| key(text) == key(group[0])), "-{letters}: {group:?}");
     }
@@ -71,7 +71,7 @@ fn text_and_months_are_filtered_and_reversed() {
 fn a_reversed_record_comes_back() {
     let order = Order::new(Vec::new(), Modifiers::REVERSE, Fields::Blanks, false).unwrap();
     let record: Vec<u8> = (0..=255).chain([1, 1, 0]).chain([7; 600]).collect();
-    let mut encoder = Encoder::new(&order);
+    let mut encoder = KeyEncoder::new(&order);
     let (key, value) = encoder.encode(&record);
     let mut decoded = Vec::new();
     order.decode(key, value, &mut decoded).unwrap();

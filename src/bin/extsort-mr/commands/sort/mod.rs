@@ -82,7 +82,7 @@ impl Args {
             false => sort.write(out),
         };
         match (self.output()?.map(|path| path.as_path()), self.partitions()) {
-            (Some(dir), Some(parts)) => sort.write_parts(parts, dir)?,
+            (Some(dir), Some(parts)) => sort.write(Target::parts(engine, dir, parts, "")?)?,
             (Some(path), None) if is_named_sort() => {
                 write(sort, Target::from(engine.create_as_gnu(path)?))?
             }
@@ -107,7 +107,7 @@ impl Args {
         let (engine, flags) = (&session.engine, RecordFlags { output, partitions, suffix, select });
         let reading = options.reading(flags.reading(self.records.reading.options()?));
         let corpus = Corpus::open(engine, names.iter(), &reading)?;
-        flags.write(session, &corpus, |writer| by::run(engine, &corpus, options, writer))?;
+        flags.write(session, &corpus, |out| by::run(engine, &corpus, options, out))?;
         let records = report::counted(engine.stats().records, "record");
         session.summarize(format!("sorted {records}: {}", corpus.describe()));
         Ok(Answer::Yes)
