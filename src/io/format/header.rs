@@ -56,6 +56,7 @@ pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
 
 fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
     let (wanted, separator) = (head.wanted, top.framing.separator());
+    let mut is_guessed = false;
     let has_header = match (&top.rows[..], wanted.header) {
         ([], _) if head.is_all => return Ok(Layout::default()),
         ([], None | Some(false)) if separator.is_none() => false,
@@ -67,7 +68,9 @@ fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
                 let line = 1 + top.framing.count_lines(&head.bytes[..row.end - 1]);
                 return Err(format!("line {line} looks like the header; remove the rows above it"));
             }
-            looks_like_header(first, below, is_tsv).ok_or_else(|| match unknown_name(wanted) {
+            let verdict = looks_like_header(first, below, is_tsv);
+            is_guessed = verdict.is_none() && is_numbered_document(wanted, first);
+            verdict.or(is_guessed.then_some(false)).ok_or_else(|| match unknown_name(wanted) {
                 Some(name) => no_field(name, &first.cells),
                 None => format!(
                     "its first row may be a header or a record ({}); give --header or --no-header",
@@ -97,7 +100,14 @@ fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
     if width > MAX_COLUMNS {
         return Err(format!("a table may have at most {MAX_COLUMNS} columns"));
     }
-    let shape = TableShape { separator, width, further, watches_quotes, is_titled: top.is_titled };
+    let shape = TableShape {
+        separator,
+        width,
+        further,
+        watches_quotes,
+        is_titled: top.is_titled,
+        is_guessed,
+    };
     Ok(Layout { detail: serde_json::to_vec(&shape).map_err(|error| error.to_string())?, ..layout })
 }
 
@@ -160,6 +170,15 @@ fn looks_like_header(first: &TopRow, below: &[TopRow], is_tsv: bool) -> Option<b
         let is_record = first.cells.len() == 2 && !first.cells.iter().enumerate().any(stands_out);
         (below.is_empty() || is_record).then_some(false)
     }
+}
+
+/// Whether the user gave the id and the text by their columns' numbers, and `row` has a number for
+/// the one and none for the other.
+fn is_numbered_document(wanted: &Wanted, row: &TopRow) -> bool {
+    let holds_value = |name: &String| row.cells.get(column_number(name)?).map(is_value);
+    wanted.id.as_ref().and_then(holds_value) == Some(true)
+        && !wanted.text.is_empty()
+        && wanted.text.iter().all(|name| holds_value(name) == Some(false))
 }
 
 /// Whether `cell` is a number or a time.

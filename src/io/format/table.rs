@@ -251,6 +251,8 @@ impl Parser for TableParser {
     }
 
     fn doubt(&self) -> Option<&'static str> {
-        self.shape.is_titled.then_some("titles above a header left out")
+        let guess = "CSV files that seem to have no header; --header or --no-header settles it";
+        let titles = self.shape.is_titled.then_some("titles above a header left out");
+        titles.or(self.shape.is_guessed.then_some(guess))
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct TableShape {
     pub watches_quotes: bool,
     /// Whether a title above the header is left out.
     pub is_titled: bool,
+    /// Whether the first row is a record only because of the columns that the user chose.
+    pub is_guessed: bool,
 }
 
 /// What the cells beyond a table's width are.
