@@ -72,7 +72,7 @@ impl<'a> Flanks<'a> {
 }
 
 fn job(dedup: &Dedup<'_>) -> Job<Hash, Vec<u8>> {
-    dedup.job.clone().emits().reducer_memory(4 * HELD_BYTES)
+    dedup.job.clone().emits()
 }
 
 /// Reads the corpora again for the bytes of the `undecided` super-windows, which are in order and
@@ -111,6 +111,7 @@ pub(super) fn compare(
     slack: usize,
 ) -> Result<(Dataset<Stretch, Outcome>, Option<ByCore>)> {
     let before = dedup.counter(DIVIDED);
+    let by_core = by_core.reducer_memory(4 * HELD_BYTES);
     let outcomes = by_core.collect(|| Aligner { n, slack, bytes: Vec::new(), held: Vec::new() })?;
     drop(by_core);
     let next = (dedup.counter(DIVIDED) > before).then(|| {
