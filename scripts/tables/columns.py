@@ -20,7 +20,9 @@ SCALARS = [
     *(pa.float16(), pa.float32(), pa.decimal128(9, 2), pa.decimal128(18, 9), pa.decimal128(38, 10)),
     *(pa.large_string(), pa.binary(), pa.binary(3), pa.uuid(), pa.null(), pa.time32("ms"), pa.time64("us")),
     *(pa.timestamp("ms"), pa.timestamp("ns"), pa.timestamp("us", "UTC"), pa.timestamp("ns", "America/New_York")),
-    *(pa.duration("s"), pa.duration("us"), pa.duration("ns")),
+    *(pa.duration("s"), pa.duration("us"), pa.duration("ns"), pa.timestamp("s"), pa.time32("s"), pa.time64("ns")),
+    *(pa.date64(), pa.decimal32(5, 1), pa.decimal64(12, 0), pa.decimal256(60, 20), pa.timestamp("ms", "+05:30")),
+    *(pa.string_view(), pa.binary_view(), pa.large_binary()),
 ]
 CATEGORIES = [pa.dictionary(pa.int32(), pa.string()), pa.dictionary(pa.int8(), pa.string(), ordered=True)]
 
@@ -38,7 +40,8 @@ FAMILIES = [
 def random_type(rng: random.Random, depth: int = 0) -> Any:
     match rng.randrange(12) if depth < 2 else None:
         case 0 | 1:
-            return pa.list_(random_type(rng, depth + 1))
+            item = random_type(rng, depth + 1)
+            return rng.choice([pa.list_(item), pa.list_(item), pa.large_list(item), pa.list_(item, 2)])
         case 2:
             return pa.struct([(name, random_type(rng, depth + 1)) for name in "xyz"[: rng.randint(1, 3)]])
         case 3:
@@ -74,8 +77,9 @@ def _value(rng: random.Random, kind: Any, nulls: float, has_edges: bool) -> Any:
         return None
     if types.is_map(kind):
         return [(key, _value(rng, kind.item_type, nulls, has_edges)) for key in rng.sample(WORDS, rng.randrange(3))]
-    if types.is_list(kind):
-        return [_value(rng, kind.value_type, nulls, has_edges) for _ in range(rng.randrange(4))]
+    if hasattr(kind, "value_field"):
+        length = getattr(kind, "list_size", rng.randrange(4))
+        return [_value(rng, kind.value_type, nulls, has_edges) for _ in range(length)]
     if types.is_struct(kind):
         return {field.name: _value(rng, field.type, nulls, has_edges) for field in kind}
     if types.is_boolean(kind):
@@ -93,7 +97,7 @@ def _value(rng: random.Random, kind: Any, nulls: float, has_edges: bool) -> Any:
         return Decimal(f"{rng.randrange(1 - 10**digits, 10**digits)}e-{kind.scale}")
     if kind == pa.uuid():
         return uuid.UUID(int=rng.getrandbits(128)).bytes
-    if types.is_binary(kind) or types.is_fixed_size_binary(kind):
+    if "binary" in str(kind):
         length = 3 if types.is_fixed_size_binary(kind) else rng.randrange(4)
         return bytes(rng.choices(b"\x00\\xA9\x89\xe9\xff", k=length))
     if types.is_date(kind):
