@@ -81,7 +81,8 @@ pub fn map_pairs<'py>(
         key: Vec::new(),
         value: Vec::new(),
         batches: Batches::new(sink),
-        table: CombinerTable::default(),
+        table: CombinerTable::new(table_bytes),
+        add: py.import("operator")?.getattr("add")?,
     };
     for record in records.try_iter()? {
         let pairs = mapper.call1((record?,))?;
@@ -95,15 +96,15 @@ pub fn map_pairs<'py>(
                 }
                 _ => out.emit(&key, &value)?,
             }
-            if out.table.bytes() > table_bytes {
-                out.empty_table()?;
+            if out.table.is_full() {
+                out.sweep_table(false)?;
             }
             out.batches.tick()?;
         }
         out.batches.items += 1;
         out.batches.tick()?;
     }
-    out.empty_table()?;
+    out.sweep_table(true)?;
     out.batches.flush()
 }
 
@@ -127,6 +128,8 @@ struct MapOutput<'py> {
     value: Vec<u8>,
     batches: Batches<'py>,
     table: CombinerTable<Bound<'py, PyAny>>,
+    /// `operator.add`, the commonest combiner, which needs no call.
+    add: Bound<'py, PyAny>,
 }
 
 impl<'py> MapOutput<'py> {
@@ -144,29 +147,34 @@ impl<'py> MapOutput<'py> {
         key: &Bound<'py, PyAny>,
         mut value: Bound<'py, PyAny>,
     ) -> PyResult<()> {
+        let mut bytes = 0;
         // Numbers take no more room for being added up. Anything else may keep all that it is given.
         if !value.is_exact_instance_of::<PyInt>() && !value.is_exact_instance_of::<PyFloat>() {
             self.value.clear();
             let is_immutable = self.values.encode(&value, key, &mut self.value)?;
-            self.table.charge(EXPANSION * self.value.len());
+            bytes = EXPANSION * self.value.len();
             if !is_immutable {
                 // The combiner may change its arguments, and the mapper may use its object again.
                 value = self.values.decode(&mut &self.value[..], &self.key)?;
             }
         }
-        if let Some(old) = self.table.get_mut(&self.key) {
-            *old = combiner.call1((&*old, value))?;
+        if let Some(old) = self.table.get_mut(&self.key, bytes) {
+            *old = if combiner.is(&self.add) {
+                old.add(value)
+            } else {
+                combiner.call1((&*old, value))
+            }?;
             return Ok(());
         }
         self.value.clear();
         self.values.encode(key, key, &mut self.value)?;
-        self.table.insert(&self.key, &self.value, value);
+        self.table.insert(&self.key, &self.value, value, bytes);
         Ok(())
     }
 
-    fn empty_table(&mut self) -> PyResult<()> {
+    fn sweep_table(&mut self, all: bool) -> PyResult<()> {
         let no_key = self.values.py().None().into_bound(self.values.py());
-        std::mem::take(&mut self.table).try_for_each(|key, key_object, value| {
+        self.table.sweep(all, |key, key_object, value| {
             self.value.clear();
             self.values.encode(&value, &no_key, &mut self.value)?;
             self.value.extend(key_object);

@@ -71,6 +71,17 @@ def test_values_keep_their_order_across_processes(lines, combiner):
     assert len(set(processes) - {os.getpid()}) == 3
 
 
+@pytest.mark.parametrize(("keys", "mem"), [(20_000, "256M"), (10**6, "256M"), (20_000, "16M")])
+def test_values_keep_their_order_when_keys_leave_the_combiners_table(keys, mem):
+    rng, expected = random.Random(5), collections.defaultdict(str)
+    pairs = [(rng.randrange(rng.choice([100, keys, keys])), f"{n} ") for n in range(60_000)]
+    for key, value in pairs:
+        expected[key] += value
+    found = dict(mr.map_reduce(pairs, lambda pair: [pair], gather, operator.add, mem=mem))
+    assert {key: "".join(values) for key, values in found.items()} == expected
+    assert sum(map(len, found.values())) < 45_000
+
+
 def test_records_with_fields_are_dicts(pages):
     results = mr.map_reduce("pages.jsonl", lambda page: [((page["site"], -page["year"]), page)], gather)
     assert [page for _, group in results for page in group] == sorted(pages, key=lambda it: (it["site"], -it["year"]))
