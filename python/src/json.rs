@@ -9,7 +9,6 @@ use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyT
 use serde_json::{Map, Value as Json};
 
 use crate::batches::{Batches, check_limits};
-use crate::text;
 
 /// Writes a line for each of `items`: a dict as it is, and a text or an `(id, text)` pair as a
 /// record with the fields named. `as_record(item, position)` makes a dict of any other item, or raises.
@@ -130,7 +129,11 @@ impl<'py> Writer<'py> {
         for (number, (name, value)) in fields.into_iter().enumerate() {
             out.extend((number > 0).then_some(b','));
             let name = name.cast_into().or_else(|it| it.into_inner().str())?;
-            string(&name, out)?;
+            match name.to_str() {
+                // Names repeat, so Python may as well keep their UTF-8, and most are ASCII and need no copy.
+                Ok(name) => quoted(name.as_bytes(), out),
+                Err(_) => string(&name, out)?,
+            }
             out.push(b':');
             if let Some(types) = self.value(&value, depth + 1, out)? {
                 noted.insert(name.to_string_lossy().into(), types);
@@ -142,15 +145,38 @@ impl<'py> Writer<'py> {
 }
 
 fn string(value: &Bound<'_, PyString>, out: &mut Vec<u8>) -> PyResult<()> {
-    let utf8 = text::encode(value)?;
-    check_limits(0, out.len() + utf8.as_bytes().len())?;
-    match str::from_utf8(utf8.as_bytes()) {
-        Ok(text) => serde_json::to_writer(out, text).map_err(std::io::Error::from)?,
+    match value.encode_utf8() {
+        Ok(utf8) => {
+            check_limits(0, out.len() + utf8.as_bytes().len())?;
+            quoted(utf8.as_bytes(), out);
+        }
         // Only an escape can stand for a lone surrogate.
         Err(_) => {
+            check_limits(0, out.len() + value.len()?)?;
             let escaped = value.py().import("json")?.call_method1("dumps", (value,))?;
             out.extend(escaped.extract::<&str>()?.bytes());
         }
     }
     Ok(())
+}
+
+/// Writes UTF-8 as a JSON string, with the escapes that `serde_json` would choose.
+fn quoted(mut text: &[u8], out: &mut Vec<u8>) {
+    let needs_escape = |byte: &u8| (*byte < 0x20) | (*byte == b'"') | (*byte == b'\\');
+    // With no branch for each byte, the compiler tests a whole block at once.
+    let is_plain = |block: &&[u8; 16]| !block.iter().fold(false, |any, it| any | needs_escape(it));
+    out.push(b'"');
+    loop {
+        let skipped = 16 * text.as_chunks().0.iter().take_while(is_plain).count();
+        let Some(at) = text[skipped..].iter().position(needs_escape) else { break };
+        let (plain, rest) = text.split_at(skipped + at);
+        out.extend_from_slice(plain);
+        match b"\"\\\x08\x0c\n\r\t".iter().position(|&it| it == rest[0]) {
+            Some(place) => out.extend([b'\\', br#""\bfnrt"#[place]]),
+            None => out.extend(format!("\\u{:04x}", rest[0]).bytes()),
+        }
+        text = &rest[1..];
+    }
+    out.extend_from_slice(text);
+    out.push(b'"');
 }

@@ -24,6 +24,9 @@ const CAP_DIVISOR: usize = 2;
 /// Pairs are read this much at a time. As objects they are many times larger.
 const READ_BYTES: usize = 32 << 10;
 
+/// Up to this many bytes are sorted in less time than it takes to start a thread.
+const FEW_BYTES: usize = 32 << 10;
+
 /// Work on a thread of its own. The caller can go on reading its input, and can give up waiting at
 /// Ctrl-C: the thread then drops its result, and scratch files have no names.
 struct Task<T>(Mutex<Receiver<Result<T>>>);
@@ -35,9 +38,9 @@ impl<T: Send + 'static> Task<T> {
         Ok(Self(Mutex::new(receiver)))
     }
 
-    fn done(result: T) -> Self {
+    fn done(result: Result<T>) -> Self {
         let (sender, receiver) = mpsc::channel();
-        drop(sender.send(Ok(result)));
+        drop(sender.send(result));
         Self(Mutex::new(receiver))
     }
 
@@ -59,6 +62,7 @@ impl<T: Send + 'static> Task<T> {
 pub struct Sorter {
     filling: Option<Task<sort::Sorter>>,
     sorted: Option<Mutex<Sorted>>,
+    pushed_bytes: usize,
     /// The key of the last pair that was read.
     previous: Vec<u8>,
     /// How many groups have begun, and the key of the last as an object.
@@ -77,8 +81,9 @@ impl Sorter {
         // There is no thread yet, since mappers' processes are still to be forked.
         let sorter = builder.build().map_err(|error| exception(py, &error, CAP_DIVISOR))?;
         Ok(Self {
-            filling: Some(Task::done(sorter)),
+            filling: Some(Task::done(Ok(sorter))),
             sorted: None,
+            pushed_bytes: 0,
             previous: Vec::new(),
             groups: 0,
             group_key: py.None(),
@@ -87,7 +92,8 @@ impl Sorter {
 
     fn push(&mut self, py: Python<'_>, batch: PyBackedBytes) -> PyResult<()> {
         let mut sorter = self.filling.take().ok_or_else(closed)?.wait(py)?;
-        self.filling = Some(Task::start(move || {
+        self.pushed_bytes += batch.len();
+        self.filling = Some(self.start(move || {
             let mut batch = &batch[..];
             while !batch.is_empty() {
                 let (key, value) = pairs::next(&mut batch).map_err(Error::job)?;
@@ -100,7 +106,7 @@ impl Sorter {
 
     fn finish(&mut self, py: Python<'_>) -> PyResult<()> {
         let sorter = self.filling.take().ok_or_else(closed)?.wait(py)?;
-        self.sorted = Some(Mutex::new(Task::start(|| sorter.finish())?.wait(py)?));
+        self.sorted = Some(Mutex::new(self.start(|| sorter.finish())?.wait(py)?));
         Ok(())
     }
 
@@ -169,6 +175,13 @@ impl Sorter {
 }
 
 impl Sorter {
+    fn start<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> PyResult<Task<T>> {
+        if self.pushed_bytes <= FEW_BYTES { Ok(Task::done(work())) } else { Task::start(work) }
+    }
+
     /// The next pairs, with keys as they were before they were `inverted`.
     fn read(&mut self, py: Python<'_>, inverted: bool) -> PyResult<Vec<u8>> {
         py.check_signals()?;

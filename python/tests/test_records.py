@@ -201,6 +201,12 @@ def test_sqlite_rows():
     database.close()
 
 
+def test_strings_cross_as_json_spells_them():
+    texts = ["é" * place + chr(code) + "x" * 20 for code in (*range(0x23), 0x5C, 0x7F) for place in (0, 7, 8, 20)]
+    mr.convert(({"text": text, text: 1} for text in texts), "a.jsonl")
+    assert lines("a.jsonl") == [{"text": text, text: 1} for text in texts]
+
+
 def test_convert():
     Path("a.csv").write_text('owl,25/03/2024,"1,5"\neel,01/04/2024,"10,25"\n')
     types = {"2": "%d/%m/%Y", "3": "decimal-comma"}

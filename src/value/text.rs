@@ -34,6 +34,10 @@ impl Value<'_> {
         match self {
             Self::Text(text) => write_string(text, out),
             Self::Bytes(bytes) => write_displayed(&escaped(bytes), out),
+            // Checking the whole is many times faster than looking for stray bytes.
+            Self::List(List(json)) | Self::Object(json) if str::from_utf8(json).is_ok() => {
+                syntax::lines(json).try_for_each(|line| out.write_all(line))
+            }
             Self::List(List(json)) | Self::Object(json) => {
                 syntax::lines(json).flat_map(<[u8]>::utf8_chunks).try_for_each(|chunk| {
                     out.write_all(chunk.valid().as_bytes())?;

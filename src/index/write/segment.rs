@@ -16,7 +16,10 @@ use crate::index::schema::{Detail, Schema};
 use crate::{Budget, Reservation, Result};
 
 /// Thirteen small spools, a frame of records, its encoded form, and the longest id.
-pub(crate) const SEGMENT_WRITER_MEMORY: usize = 896 << 10;
+pub(crate) const SEGMENT_WRITER_MEMORY: usize = 944 << 10;
+
+/// The start of each spool stays in memory. Creating their files would be much of a small change's time.
+const RESIDENT_BYTES: usize = 4 << 10;
 
 /// Consumes the joined fragments, in writes cut anywhere, and writes the segment.
 ///
@@ -58,7 +61,7 @@ impl<'a, W: Write> SegmentWriter<'a, W> {
         scratch: &'a Scratch,
         budget: &'a Budget,
     ) -> Result<Self> {
-        let spool = || scratch.store(0).map(Spool::small);
+        let spool = || scratch.store(RESIDENT_BYTES).map(Spool::small);
         let fields = vec![Default::default(); schema.field_count()];
         Ok(SegmentWriter {
             _memory: budget.reserve("the index's writer", SEGMENT_WRITER_MEMORY)?,
