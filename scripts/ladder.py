@@ -48,7 +48,7 @@ ON_RECORDS = [
     "index IN --keyword id -o keyword.idx",
     "index IN --store -o stored.idx",
     "index IN --substrings -o substrings.idx",
-    "grep substrings.idx w1 -C 1 --output out",
+    "grep substrings.idx w1 --output out",
 ]
 ON_LINES = [
     "sort FILES -o out.zst",

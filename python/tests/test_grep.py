@@ -46,6 +46,11 @@ def test_keywords_narrow_and_widen_a_search(index):
     assert index.count_each(["x", "++", "absent"] * 4, fixed=True) == [3, 5, 0] * 4
 
 
+def test_added_documents_are_searched(index):
+    index.add([{"id": "a", "title": "F++", "body": "", "lang": "en"}])
+    assert [(it.id, it.text) for it in index.grep("++", fixed=True)] == [("b", "c++ it is not"), ("a", "F++")]
+
+
 def test_mistakes_are_raised_by_the_call(index, tmp_path):
     for pattern, options, error in [
         ("(", {}, ValueError),

@@ -197,7 +197,12 @@ impl ResidentSet {
 
     /// A set that takes a quarter of what is free in `budget`.
     pub fn new(budget: &Budget) -> Result<Arc<Self>> {
-        let memory = budget.reserve("the pages of the index", budget.available() / 4)?;
+        Self::of_size(budget, budget.available() / 4)
+    }
+
+    /// A set that takes so many `bytes` of `budget`.
+    pub fn of_size(budget: &Budget, bytes: usize) -> Result<Arc<Self>> {
+        let memory = budget.reserve("the pages of the index", bytes)?;
         let bytes = memory.bytes().saturating_sub(Self::OVERHEAD);
         // A window is whole pages, which are 64 KiB on some ARM systems.
         // SAFETY: the call only returns a number.

@@ -116,6 +116,7 @@ impl<'a> ContextReader<'a> {
                 let cursors = SpanCursors::of(&mut self.cursors, self.spans, span);
                 self.line.clear();
                 cursors.texts.open(doc, 0..1)?;
+                self.line.make_room(cursors.texts.len() as usize)?;
                 self.line.read_lines(&mut cursors.texts, usize::MAX)?;
                 each(at, &cursors.documents.get(doc)?.id, &self.line)?;
             }

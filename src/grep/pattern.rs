@@ -17,6 +17,7 @@ use crate::{Budget, Error, Reservation, Result};
 const MOST_PATTERN_BYTES: usize = 16 << 20;
 /// The largest automaton, as in ripgrep.
 const MOST_COMPILED_BYTES: usize = 100 << 20;
+const SMALL_COMPILED_BYTES: usize = 64 << 10;
 /// The most that one thread's lazy DFA takes. Beyond that it starts again, or a slower engine takes over.
 const MOST_CACHE_BYTES: usize = 64 << 20;
 /// How far past its lines a match under `-U` is looked at again, as in ripgrep.
@@ -50,7 +51,7 @@ impl Pattern {
         let sources = patterns.iter().map(|pattern| parsing_memory(pattern, options)).sum();
         let mut memory = budget.reserve(RESERVATION, sources)?;
         // The engine makes up to four automata, and holds each twice while it is made.
-        let compiled = (budget.available() / 12).min(MOST_COMPILED_BYTES);
+        let most = (budget.available() / 12).min(MOST_COMPILED_BYTES);
         let cache = (budget.available() / 16 / (threads + 1)).min(MOST_CACHE_BYTES);
 
         let (required, hir) = analyze(patterns, options);
@@ -63,12 +64,18 @@ impl Pattern {
             .word(options.whole_word)
             .whole_line(options.whole_line)
             .line_terminator((!options.multiline).then_some(b'\n'))
-            .size_limit(compiled)
             .dfa_size_limit(cache);
         // Without any pattern nothing matches, as nothing is in this class.
         let patterns = if patterns.is_empty() { &["[a&&b]"] } else { patterns };
-        let regex =
-            builder.build_many(patterns).map_err(|error| refusal(&error, compiled, budget))?;
+        // The matcher does not tell its size. Most fit a small limit, and then only that is reserved.
+        let small = (sources + SMALL_COMPILED_BYTES).min(most);
+        let mut build =
+            |limit| builder.size_limit(limit).build_many(patterns).map(|it| (it, limit));
+        let built = build(small).or_else(|error| match small < most && is_too_large(&error) {
+            true => build(most),
+            false => Err(error),
+        });
+        let (regex, compiled) = built.map_err(|error| refusal(&error, most, budget))?;
         memory.resize(sources + 3 * compiled + 2 * cache * (threads + 1))?;
 
         let has_no_line_feed = regex.non_matching_bytes().is_some_and(|it| it.contains(b'\n'));
@@ -141,12 +148,17 @@ pub(super) fn analyze(patterns: &[&str], options: &Options) -> (Required, Option
     (required(&hir), hir)
 }
 
+fn is_too_large(error: &grep_regex::Error) -> bool {
+    error.to_string().contains("exceeds size limit")
+}
+
 fn refusal(error: &grep_regex::Error, limit: usize, budget: &Budget) -> Error {
-    let is_too_large = error.to_string().contains("exceeds size limit");
+    let is_too_large = is_too_large(error);
     match error.kind() {
         ErrorKind::NotAllowed(_) => Error::invalid(error).hint("-U lets a match span lines"),
         _ if is_too_large && limit < MOST_COMPILED_BYTES => {
-            let enough = budget.cap() - budget.available() + 12 * MOST_COMPILED_BYTES;
+            // The index's pages take a share of a larger cap too.
+            let enough = budget.cap() - budget.available() + 15 * MOST_COMPILED_BYTES;
             Error::memory(format_args!("a pattern of over {}", Size(limit as u64)), enough)
         }
         _ if is_too_large => Error::invalid(format_args!(

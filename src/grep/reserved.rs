@@ -3,17 +3,19 @@
 use std::io::BufRead;
 use std::ops::Deref;
 
-use crate::{Budget, Reservation, Result};
+use crate::size::Size;
+use crate::{Budget, Error, Reservation, Result};
 
 pub(super) struct ReservedVec<T> {
     items: Vec<T>,
+    name: &'static str,
     memory: Reservation,
 }
 
 impl<T: Clone> ReservedVec<T> {
     /// `name` says what it holds, if the budget ever refuses it.
     pub fn new(budget: &Budget, name: &'static str) -> Result<Self> {
-        Ok(Self { items: Vec::new(), memory: budget.reserve(name, 0)? })
+        Ok(Self { items: Vec::new(), name, memory: budget.reserve(name, 0)? })
     }
 
     #[inline]
@@ -49,13 +51,27 @@ impl<T: Clone> ReservedVec<T> {
         if self.items.capacity() - self.items.len() >= more { Ok(()) } else { self.grow(more) }
     }
 
+    /// Refuses so many more `bytes` if the budget lacks them, and otherwise does nothing.
+    pub fn check_room(&mut self, bytes: usize) -> Result<()> {
+        let held = self.memory.bytes();
+        self.reserve(held + bytes).and_then(|()| self.memory.resize(held))
+    }
+
+    fn reserve(&mut self, bytes: usize) -> Result<()> {
+        self.memory.resize(bytes).map_err(|refusal| {
+            // A line is copied once more if it matches, and other shares grow with the cap.
+            let enough = refusal.memory_needed().map_or(0, |total| total.saturating_mul(3));
+            Error::memory(format_args!("{} ({})", self.name, Size(bytes as u64)), enough)
+        })
+    }
+
     #[cold]
     fn grow(&mut self, more: usize) -> Result<()> {
         let (old, len) = (self.items.capacity(), self.items.len());
         // A damaged index may ask for any size.
         let capacity = (len + more.min(1 << 48)).max(old + old / 2).max(1024 / size_of::<T>());
         // While it grows, it holds both copies.
-        self.memory.resize((len + capacity) * size_of::<T>())?;
+        self.reserve((len + capacity) * size_of::<T>())?;
         self.items.try_reserve_exact(capacity - len).map_err(std::io::Error::from)?;
         self.memory.resize(capacity * size_of::<T>())
     }

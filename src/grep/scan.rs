@@ -226,7 +226,7 @@ impl<'a> Scanner<'a> {
             count += docs.len();
         }
         // Asked for at once, so that a refusal names a cap that has room for both.
-        drop(self.budget.reserve("a text under -U", bytes + count * (1 + size_of::<Hit>()))?);
+        self.text.check_room(bytes + count * (1 + size_of::<Hit>()))?;
         self.text.make_room(bytes + count)?;
         lines.make_room(count)?;
         for span in spans {

@@ -47,9 +47,10 @@ impl Index {
     }
 
     /// Like [`open_within`](Self::open_within), and the pages that have been read are within the
-    /// budget too. They take a quarter of what is free there, so reads are slower.
+    /// budget too. They take an eighth of what is free there, so reads are slower.
     pub fn open_bounded(path: impl AsRef<Path>, budget: &Budget) -> Result<Index> {
-        Index::open_all(&[path], budget, Loading::Within(&ResidentSet::new(budget)?))
+        let pages = ResidentSet::of_size(budget, budget.available() / 8)?;
+        Index::open_all(&[path], budget, Loading::Within(&pages))
     }
 
     /// Opens several indexes as one.

@@ -53,7 +53,7 @@ fn a_log_in_parts_gives_the_lines_of_one_index() {
     let dir = Dir::with("a.log", log);
     dir.run("index a.log -o whole --substrings --postings none");
     dir.run("index a.log -o parts --substrings --postings none --partitions 3");
-    dir.run("merge parts -o joined");
+    dir.run("merge parts -o joined --mem 16M");
     for search in ["00.of -B 100", "-c many", "-m 3 777"] {
         let [whole, parts, joined] =
             ["whole", "parts", "joined"].map(|it| dir.out(&format!("grep {it} {search}")));

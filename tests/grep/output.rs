@@ -57,6 +57,29 @@ fn a_log_is_shown_by_its_file_and_lines_at_any_size() {
 }
 
 #[test]
+fn the_longest_line_of_a_cap_is_searched_under_it() {
+    let line = "long ".repeat(400_000) + "needle";
+    let dir = Dir::with("a.log", format!("short\n{line}\nshort\n"));
+    for kept in ["--store", "--substrings"] {
+        dir.run(&format!("index a.log -o i --postings none --mem 16M {kept}"));
+        assert!(dir.out("grep i needle --mem 16M") == format!("a.log:2:{line}\n"), "{kept}");
+        let shown = format!("a.log:1:short\na.log-2-{line}\na.log:3:short\n");
+        assert!(dir.out("grep i short -C 1 --mem 16M") == shown, "{kept}");
+    }
+}
+
+#[test]
+fn a_longer_line_is_refused_with_a_cap_that_works() {
+    let dir = Dir::with("a.log", "long ".repeat(2_000_000) + "needle\n");
+    dir.run("index a.log -o i --postings none --substrings");
+    for search in ["needle", r"-U needle\n"] {
+        let refusal = dir.refusal(&format!("grep i {search} --mem 16M"));
+        let cap = refusal.split("--mem ").nth(1).unwrap().split(' ').next().unwrap();
+        assert!(dir.out(&format!("grep i {search} --mem {cap}")).ends_with("long needle\n"));
+    }
+}
+
+#[test]
 fn what_cannot_be_searched_is_refused_with_its_cause() {
     let dir = Dir::with("p.jsonl", PAGES)
         .and("latin", b"ok\ncaf\xe9\n")

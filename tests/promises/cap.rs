@@ -154,6 +154,8 @@ fn substrings_and_grep() {
     for search in ["000 -C 2", "-v absent", "[0-9]{4}$ -o", "0 --total"] {
         assert_capped(&dir, &format!("grep idx {search} --output /dev/null"));
     }
+    dir.run("delete idx in/corpus.tsv#0");
+    assert_capped(&dir, "merge idx");
 }
 
 #[test]

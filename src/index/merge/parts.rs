@@ -110,13 +110,12 @@ impl<'a> Merge<'a> {
         self.parts.iter().map(|(_, bytes)| *bytes)
     }
 
-    /// What writing a part holds: the writers, the keys at its ends, and a cursor for each segment.
+    /// What writing a part holds. For stored text that is a packer and a block. For the rest it is the
+    /// writer, the keys at the part's ends, and a cursor for each segment.
     pub fn memory(&self) -> usize {
-        FragmentWriter::MEMORY
-            + self.inputs.first().map_or(0, |it| TextPacker::memory(it.segment.schema()))
-            + TextBlock::MEMORY
-            + 3 * MAX_ID_BYTES
-            + (self.inputs.len() << 12)
+        let packer = self.inputs.first().map_or(0, |it| TextPacker::memory(it.segment.schema()));
+        let others = FragmentWriter::MEMORY + 3 * MAX_ID_BYTES + (self.inputs.len() << 12);
+        others.max(packer + TextBlock::MEMORY)
     }
 
     /// Writes the fragments of the part with this number.

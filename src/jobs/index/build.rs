@@ -13,8 +13,8 @@ use crate::corpus::Field;
 use crate::disk::AtomicFile;
 use crate::index::format::manifest::Manifest;
 use crate::index::{
-    Detail, FileWriter, Index, Info, MAX_DOCUMENTS, SegmentWriter, check_replaceable,
-    lock_replaced, too_many_documents,
+    FileWriter, Index, Info, MAX_DOCUMENTS, SegmentWriter, check_replaceable, lock_replaced,
+    too_many_documents,
 };
 use crate::io::output::OutputDir;
 use crate::mapreduce::{Engine, Input, Job, Shuffle, Target, TargetKind};
@@ -129,7 +129,6 @@ pub(in crate::jobs) fn map(engine: &Engine, documents: &impl Input, task: Task) 
         // Ids, values and text wait in the sort buffer, and postings in the mapper.
         .mapper_share(
             match (schema.stored, schema.value_fields().is_empty() && !schema.has_written_words()) {
-                _ if schema.detail == Detail::None => 0.0,
                 (true, _) => 0.6,
                 (false, false) => 0.75,
                 (false, true) => 0.88,
