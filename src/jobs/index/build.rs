@@ -1,5 +1,6 @@
 //! The job's two halves, and the new file that its segment goes into.
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::path::Path;
 
@@ -25,7 +26,8 @@ use crate::{Error, Result};
 /// Documents are numbered in input order. The bytes do not depend on the engine's cap or threads.
 ///
 /// A directory of [parts](Target::parts), read as one index, gives the results of one file. Each part
-/// may have as many documents as one file's build, and on a cluster it is one task.
+/// may have as many documents as one file's build, and on a cluster it is one task. Other processes
+/// then write the parts, so of the result only [`Info::bytes`] is counted.
 pub fn run<'a>(
     engine: &Engine,
     documents: &impl Input,
@@ -55,21 +57,21 @@ fn write_parts(
     parts: usize,
     dir: OutputDir,
 ) -> Result<Info> {
-    let mut dir = dir.suffix(".idx")?.synced();
+    let (mut dir, sum) = (dir.suffix(".idx")?.synced(), RefCell::new(Info::default()));
     job(engine, whole, documents).write_slices(
         documents,
         parts,
         &mut dir,
         |engine, slice, dir| {
             let task = Task { part: Some(slice.number), ..whole };
-            write_file(engine, slice, task, dir.part(slice.number)?)?.0.finish()
+            let (file, info) = write_file(engine, slice, task, dir.part(slice.number)?)?;
+            sum.borrow_mut().add(&info);
+            file.finish()
         },
     )?;
     Census::check_parts(engine, whole.schema)?;
-    let mut info = Info::default();
-    for number in 0..parts {
-        info.add(Index::open(dir.part_path(number))?.info());
-    }
+    let mut info = sum.into_inner();
+    info.bytes = engine.stats().partition_bytes.iter().sum();
     dir.finish().map(|()| info)
 }
 
