@@ -45,7 +45,7 @@ ON_RECORDS = [
     "dedup IN --near -o out.jsonl",
     "dedup IN --spans 50 -o out.jsonl",
     "dedup IN --lines -o out.jsonl",
-    "index IN --keyword id -o keyword.idx",
+    "index IN --keyword id --analyzer english -o keyword.idx",
     "index IN --store -o stored.idx",
     "index IN --substrings -o substrings.idx",
     "grep substrings.idx w1 --output out",
@@ -62,6 +62,9 @@ ON_INDEX = [
     "export stored.idx -o out.zst",
     "get stored.idx d0",
     "search stored.idx 'w1* OR \"w1 w2\"' -k 100",
+    "search keyword.idx '*:*' --facet id",
+    "search keyword.idx --plain --prefix w --sort id:r --collapse id",
+    "suggest keyword.idx w",
 ]
 CHANGES = [
     "merge stored.idx stored.idx -o merged.idx",

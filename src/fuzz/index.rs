@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 
 use super::grep::{self, substring_index};
 use crate::Result;
+use crate::analysis::Analyzer;
 use crate::corpus::Format;
 use crate::index::model::{Model, Random, merged, open, seal};
 use crate::index::{Detail, Export, Index};
-use crate::search::{Query, Searcher};
+use crate::search::{PageOptions, Query, Searcher};
 
 /// Tiny ones and ones with lists of several blocks, at each level of detail, and frozen ones: with
-/// fields, segments and deletions, and of format 1. The last have substrings.
+/// fields, segments and deletions, and of format 1. The last have substrings, and words as written.
 static INDEXES: LazyLock<Vec<(Vec<u8>, Index)>> = LazyLock::new(|| {
     let models = [(4, 4, 8), (300, 40, 8)].map(|(documents, words, longest)| {
         Model::random(&mut Random(1), documents, words, longest)
@@ -23,7 +24,10 @@ static INDEXES: LazyLock<Vec<(Vec<u8>, Index)>> = LazyLock::new(|| {
         include_bytes!("../../fixtures/v1/words.idx"),
     ];
     let substrings = [Format::Text, Format::Lines].map(|format| substring_index(format, 100));
-    let files = models.iter().flat_map(files).chain(frozen.map(Vec::from)).chain(substrings);
+    let texts = (0..40).map(|doc| (doc.to_string(), format!("w{}s w{doc}ing", doc % 3)));
+    let stems = Model::new(Analyzer::English, texts).bytes(Detail::Positions, &mut Random(0));
+    let files = models.iter().flat_map(files).chain(frozen.map(Vec::from));
+    let files = files.chain(substrings).chain([stems]);
     files.map(|file| (file.clone(), open(&file).unwrap())).collect()
 });
 
@@ -63,6 +67,14 @@ fn ask(index: &Index) -> Vec<Result<()>> {
         }
         Ok(())
     };
+    let page = |(sort, facets): (&str, &[&str])| {
+        let facets = facets.iter().copied().map(String::from).collect();
+        let (sort, collapse) = (vec![sort.into(), "id".into()], Some("tags".into()));
+        let options = PageOptions { k: 2, sort, collapse, facets, ..PageOptions::default() };
+        Searcher::new(index).page(&Query::all(), &options).map(drop)
+    };
+    let pages = [("tags:r", &[][..]), ("id", &["tags", "id"])].map(page);
+    let suggestions = Searcher::new(index).suggest("w", 3, None).map(drop);
     let export = |field, form| index.export_field(field, form, None::<&[&str]>, &mut io::sink());
     let fields = 0..index.schema().fields.len();
     let exports =
@@ -73,9 +85,11 @@ fn ask(index: &Index) -> Vec<Result<()>> {
         "\"w0 w1\" \"w1 w0 w0\"~2",
         "+heron +tags:[g TO x] title:wren",
         "+*:* -id:>=103",
+        "w12~1 w1ign~2",
     ];
     let greps = grep::searches(index).map(|lines| lines.map(drop));
-    searches.map(search).into_iter().chain(exports).chain([get()]).chain(greps).collect()
+    let others = exports.chain(pages).chain([get(), suggestions]).chain(greps);
+    searches.map(search).into_iter().chain(others).collect()
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::analysis::Analyzer;
 use crate::index::model::Model;
 use crate::index::{Detail, Index};
-use crate::search::{Query, Searcher, TopicField, Topics};
+use crate::search::{Plain, Query, Searcher, TopicField, Topics};
 
 static INDEXES: LazyLock<Vec<Index>> = LazyLock::new(|| {
     let texts = ["a b c", "b b a the cats", "", "c a b a", "café 東京都 it's", "ab abc b"];
@@ -20,7 +20,9 @@ pub fn queries(bytes: &[u8]) {
     let (index, text) =
         (&INDEXES[usize::from(choice) % INDEXES.len()], String::from_utf8_lossy(text));
     let searcher = Searcher::new(index);
-    for query in [Query::parse(&text, index), Query::words(&text, index)].iter().flatten() {
+    searcher.suggest(&text, 2, None).unwrap();
+    let typing = Query::plain(&text, Plain { all: true, prefix: true, typos: true }, index);
+    for query in [Query::parse(&text, index), Query::words(&text, index), typing].iter().flatten() {
         let all = searcher.top(query, usize::MAX).unwrap();
         assert_eq!(searcher.count(query).unwrap() as usize, all.len());
         let top = searcher.top(query, 2).unwrap();

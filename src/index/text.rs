@@ -77,6 +77,7 @@ impl Index {
         let (segment, doc) = self.locate(doc)?;
         let mut text = Text::new(segment);
         let record = text.documents.get(doc)?.part(self.schema().text_fields().end);
+        text.stored.expect_end(record.end);
         text.parts.push_back(Part::Stored(record));
         Ok(text)
     }
@@ -120,6 +121,7 @@ impl<'a> Text<'a> {
         let Self { segment, documents, stored, parts } = self;
         let (schema, document, mut record) = (segment.schema(), documents.get(doc)?, Vec::new());
         parts.clear();
+        stored.expect_end(document.stored.end);
         let mut from_record = |names: &[String], stored: &mut StoredBytes| {
             if record.is_empty() {
                 let range = document.part(schema.text_fields().end);

@@ -5,6 +5,7 @@
 //! rarest is the only leader. Otherwise a clause must lead only if a document could reach the top
 //! without matching any earlier leader. Up to [`FEW`] clauses lead one after the other, each over
 //! the whole segment. More than that lead together, a window of documents at a time.
+//! If the collector wants every match, nothing can be skipped, and all the optional clauses lead.
 
 use super::collectors::{Collector, Needs, floor};
 use super::pipeline::Pipeline;
@@ -15,28 +16,35 @@ use crate::index::segment::END;
 /// Up to this many optional clauses take turns. The work of that grows with their square.
 const FEW: usize = if cfg!(test) { 4 } else { 16 };
 
-/// The most blocks that a lone leader scores before the other clauses are asked.
+/// Up to this many lists are merged. For more, or where few matches count, an array of sums is faster.
+const MOST_MERGED: usize = 3;
+
+/// The most blocks that a leader scores before the other clauses are asked.
 const MOST_BLOCKS: usize = if cfg!(test) { 2 } else { 8 };
 
 impl Pipeline<'_> {
     /// Hands all the matches that it may want to the collector. Under `rereads`, the scorers are of
     /// kinds that start again at little cost.
     pub fn run(mut self, rereads: bool, collector: &mut dyn Collector) -> Result<()> {
-        if self.clauses[0].role == Role::Required || self.clauses.len() == 1 {
-            self.lead_alone(collector)
-        } else if rereads && self.clauses.len() <= FEW && collector.needs() == Needs::BestScores {
+        let (clauses, skips) = (self.clauses.len(), collector.needs() == Needs::BestScores);
+        if self.clauses[0].role == Role::Required || clauses == 1 {
+            self.follow_leaders(collector)
+        } else if skips && rereads && clauses <= FEW {
             self.lead_in_turns(collector)
+        } else if !skips && clauses <= MOST_MERGED {
+            (self.leaders, self.merges) = (clauses, true);
+            self.follow_leaders(collector)
         } else {
             self.lead_side_by_side(collector)
         }
     }
 
-    /// Goes through the matches of the first clause, a few blocks at a time.
-    fn lead_alone(&mut self, collector: &mut dyn Collector) -> Result<()> {
+    /// Goes through the matches of the leaders, a few blocks at a time.
+    fn follow_leaders(&mut self, collector: &mut dyn Collector) -> Result<()> {
         let (mut first, mut blocks, end) = (self.passing(0), 1, self.segment.len());
         while first < end {
-            let last = self.clauses[0].scorer.blocks_end(first, blocks)?.min(end - 1);
-            if self.bound(first, last)? >= floor(collector) {
+            let last = self.over_leaders(|scorer| scorer.blocks_end(first, blocks))?.min(end - 1);
+            if self.merges || self.bound(first, last)? >= floor(collector) {
                 self.score(first, last, collector)?;
             }
             // The floor rises fast at first, and later it pays to take more at once.
@@ -56,7 +64,7 @@ impl Pipeline<'_> {
                 break;
             }
             self.rewind();
-            self.lead_alone(collector)?;
+            self.follow_leaders(collector)?;
             self.exclude_first();
         }
         Ok(())

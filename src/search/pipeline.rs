@@ -5,12 +5,12 @@
 
 use super::bits::Bits;
 use super::collectors::{Batch, Collector, Needs, floor};
-use super::scorer::{Candidate, Group, Role, Scorer, WINDOW, Window};
+use super::scorer::{Candidate, Group, Role, Scorer, WINDOW, Window, unite};
 use crate::Result;
 use crate::index::segment::{Deletions, END, Segment};
 
-/// The sums of a window, and its candidates.
-pub(super) const MEMORY: usize = WINDOW * (size_of::<f64>() + 2 * size_of::<Candidate>());
+/// The sums of a window, and its lists of candidates.
+pub(super) const MEMORY: usize = WINDOW * (size_of::<f64>() + 4 * size_of::<Candidate>());
 
 pub(super) struct Clause<'a> {
     pub scorer: Box<dyn Scorer + 'a>,
@@ -43,6 +43,8 @@ pub(super) struct Buffers {
     candidates: Vec<Candidate>,
     /// Several leaders add up their scores here. All are 0 between windows.
     sums: Vec<f64>,
+    /// Or their matches are merged: the next leader's, and the union.
+    lists: [Vec<Candidate>; 2],
 }
 
 pub(super) struct Pipeline<'a> {
@@ -52,11 +54,14 @@ pub(super) struct Pipeline<'a> {
     /// The leaders come first.
     pub clauses: Vec<Clause<'a>>,
     pub leaders: usize,
+    /// Whether their matches are merged as lists, which suits a stretch of any length.
+    pub merges: bool,
     excluded: Vec<Box<dyn Scorer + 'a>>,
     restriction: Restriction<'a>,
     deletions: Option<Deletions<'a>>,
     candidates: &'a mut Vec<Candidate>,
     sums: &'a mut Vec<f64>,
+    lists: &'a mut [Vec<Candidate>; 2],
 }
 
 impl<'a> Pipeline<'a> {
@@ -65,7 +70,7 @@ impl<'a> Pipeline<'a> {
         number: usize,
         group: Group<'a>,
         restriction: Restriction<'a>,
-        Buffers { candidates, sums }: &'a mut Buffers,
+        Buffers { candidates, sums, lists }: &'a mut Buffers,
     ) -> Result<Pipeline<'a>> {
         let required = group.required.into_iter().map(|scorer| (scorer, Role::Required));
         let optional = group.optional.into_iter().map(|scorer| (scorer, Role::Optional));
@@ -81,11 +86,13 @@ impl<'a> Pipeline<'a> {
             number,
             clauses: required.chain(optional).map(clause).collect(),
             leaders: 1,
+            merges: false,
             excluded: group.excluded,
             restriction,
             deletions: segment.deletions()?,
             candidates,
             sums,
+            lists,
         })
     }
 
@@ -133,8 +140,10 @@ impl<'a> Pipeline<'a> {
         self.candidates.clear();
         if let [leader] = &mut self.clauses[..self.leaders] {
             leader.scorer.collect(window, floor - leader.later, self.candidates)?;
+        } else if self.merges {
+            self.merge_leaders(window)?;
         } else {
-            self.unite_leaders(window, floor)?;
+            self.sum_leaders(window, floor)?;
         }
         match &mut self.restriction {
             Restriction::None => {}
@@ -171,7 +180,24 @@ impl<'a> Pipeline<'a> {
         })
     }
 
-    fn unite_leaders(&mut self, window: Window, floor: f64) -> Result<()> {
+    fn merge_leaders(&mut self, window: Window) -> Result<()> {
+        let [more, both] = &mut *self.lists;
+        for leader in &mut self.clauses[..self.leaders] {
+            more.clear();
+            leader.scorer.collect(window, 0.0, more)?;
+            if self.candidates.is_empty() {
+                std::mem::swap(self.candidates, more);
+            } else if !more.is_empty() {
+                both.clear();
+                unite(self.candidates, more, |a, b| a + b, both);
+                std::mem::swap(self.candidates, both);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds up the leaders' scores in an array, so the stretch must lie within one window.
+    fn sum_leaders(&mut self, window: Window, floor: f64) -> Result<()> {
         self.sums.resize(WINDOW, 0.0);
         let mut marks = [0u64; WINDOW / 64];
         let total = self.clauses[0].bound_from_here();

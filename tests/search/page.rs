@@ -79,3 +79,19 @@ fn a_phrase_stays_within_one_item_of_a_list() {
     let index = Indexed::new(corpus, &["--field", "birds"]);
     assert_eq!([index.ids(&["\"owl house\"~50"]), index.ids(&["\"house wren\""])], ["b", "a"]);
 }
+
+#[test]
+fn an_older_index_gives_what_its_contents_allow() {
+    let old = |name: &str| {
+        let index = Indexed(tempfile::tempdir().unwrap());
+        let frozen = format!("{}/fixtures/{name}.idx", env!("CARGO_MANIFEST_DIR"));
+        fs::copy(frozen, index.0.path().join("idx")).map(|_| index).unwrap()
+    };
+    let (words, stems) = (old("v1/words"), old("v2/fields"));
+    assert_eq!([words.ids(&["bananna~1"]), words.ask("suggest", &["ban"])], ["2", "banana\t1\n"]);
+    assert_eq!(stems.ids(&["*:*", "--sort", "id:r", "-k", "2"]), "105104");
+    assert_eq!(stems.ask("search", &["*:*", "--facet", "tags:1"]), "tags\twader\t2\n");
+    assert_eq!(stems.ids(&["--plain", "--prefix", "shallo"]), "101");
+    stems.assert_refuses(&["suggest", "idx", "he"], "", "build it again");
+    stems.assert_refuses(&["search", "idx", "--plain", "--typos", "herno"], "", "build it again");
+}

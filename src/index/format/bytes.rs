@@ -81,9 +81,9 @@ impl<'a> Bytes<'a> {
         String::from_utf8(self.string()?.to_vec()).ok()
     }
 
-    /// Turns `previous` into the next front-coded string.
+    /// Turns `previous` into the next front-coded string, and gives how many bytes the two share.
     #[inline(always)]
-    pub fn front_coded(&mut self, previous: &mut Vec<u8>) -> Option<()> {
+    pub fn front_coded(&mut self, previous: &mut Vec<u8>) -> Option<usize> {
         let nibbles = usize::from(self.u8()?);
         let mut length = |nibble| match nibble {
             LONG => LONG.checked_add(self.varint32()? as usize),
@@ -98,6 +98,6 @@ impl<'a> Bytes<'a> {
             _ => previous.extend_from_slice(self.0.get(..suffix)?),
         }
         previous.truncate(shared + suffix);
-        self.take(suffix).map(drop)
+        self.take(suffix).map(|_| shared)
     }
 }

@@ -38,8 +38,25 @@ impl TermEntry {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(bytes: &mut Bytes) -> Option<TermEntry> {
+        // Most terms are rare, so each of their numbers is one byte. Whether one has repeats is too
+        // random to branch on, so a missing count of them is shifted in as 0.
+        if let Some(&four @ [flagged @ 2..0x80, ..]) = bytes.0.first_chunk::<4>() {
+            let has_repeats = flagged & 1;
+            let rest = u32::from_le_bytes(four) >> 8 << (8 - 8 * has_repeats);
+            if rest & 0x80_8080 == 0 {
+                let ([repeats, list, block, _], df) = (rest.to_le_bytes(), flagged >> 1);
+                bytes.take(3 + usize::from(has_repeats))?;
+                let (df, cf) = (df.into(), (df + repeats).into());
+                return Some(TermEntry {
+                    df,
+                    cf,
+                    list_bytes: list.into(),
+                    block_bytes: block.into(),
+                });
+            }
+        }
         let flagged = bytes.varint32()?;
         let df = Some(flagged >> 1).filter(|&df| df > 0)?;
         let repeats = if flagged & 1 == 1 { bytes.varint()? } else { 0 };

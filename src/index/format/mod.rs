@@ -11,6 +11,7 @@ pub(crate) mod header;
 pub(crate) mod impacts;
 pub(crate) mod layout;
 pub(crate) mod line_runs;
+pub(crate) mod lz4;
 pub(crate) mod manifest;
 pub(crate) mod packed;
 pub(crate) mod run;

@@ -205,10 +205,15 @@ impl<'a> Terms<'a> {
         let block = self.term.field.block_from(self.next / TERMS_PER_BLOCK, target)?;
         self.next = self.next.max(block * TERMS_PER_BLOCK);
         self.term.field.segment.pages.touch(self.block.0);
+        // How many bytes the last term has in common with the target. A term that shares more than
+        // that with the last one is below the target for the same reason.
+        let mut common = usize::MAX;
         while self.next < self.wanted.end {
-            self.step()?;
-            if self.text.iter().ge(target) {
-                return Ok(Some(self.current()));
+            if self.step()? <= common {
+                common = self.text.iter().zip(target).take_while(|(a, b)| a == b).count();
+                if self.text.get(common) >= target.get(common) {
+                    return Ok(Some(self.current()));
+                }
             }
         }
         Ok(None)
@@ -238,19 +243,20 @@ impl<'a> Terms<'a> {
         (&self.text, self.term)
     }
 
-    /// Makes the next term the current one.
+    /// Makes the next term the current one, and gives how many bytes it is known to share with the last.
     #[inline(always)]
-    fn step(&mut self) -> Result<()> {
+    fn step(&mut self) -> Result<usize> {
         let field = self.term.field;
         if self.next.is_multiple_of(TERMS_PER_BLOCK) {
             self.block = Bytes(field.block(self.next / TERMS_PER_BLOCK)?);
         }
-        self.decode().ok_or_else(|| field.malformed())?;
+        let shared = self.decode().ok_or_else(|| field.malformed())?;
         self.next += 1;
-        Ok(())
+        Ok(shared)
     }
 
-    fn decode(&mut self) -> Option<()> {
+    #[inline(always)]
+    fn decode(&mut self) -> Option<usize> {
         let Term { field, entry, list_start, first_group } = &mut self.term;
         if self.next.is_multiple_of(TERMS_PER_BLOCK) {
             (*list_start, *first_group) = (self.block.varint()?, self.block.varint()?);
@@ -259,13 +265,13 @@ impl<'a> Terms<'a> {
             *list_start = list_start.checked_add(entry.list_bytes)?;
             *first_group = first_group.checked_add(entry.groups().into())?;
         }
-        self.block.front_coded(&mut self.text)?;
+        let shared = self.block.front_coded(&mut self.text)?;
         *entry = TermEntry::read(&mut self.block)?;
         // With these in bounds, no later sum of offsets can overflow.
         let pages = &field.segment.pages;
         let fits = list_start.checked_add(entry.list_bytes)? <= pages.size(Section::Postings)
             && *first_group <= pages.size(Section::Groups)
             && u64::from(entry.df) <= field.statistics().documents;
-        fits.then_some(())
+        fits.then_some(shared)
     }
 }

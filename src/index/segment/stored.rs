@@ -8,8 +8,8 @@ use zstd::bulk::Decompressor;
 use super::pages::partition_point;
 use super::reader::Segment;
 use crate::Result;
-use crate::index::format::MAX_TEXT_BLOCK;
 use crate::index::format::layout::Section;
+use crate::index::format::{MAX_TEXT_BLOCK, lz4};
 
 /// One decoded block of text, and the means to decode another.
 #[derive(Default)]
@@ -38,11 +38,13 @@ pub(crate) struct StoredBytes<'a> {
     segment: &'a Segment,
     block: TextBlock,
     block_start: u64,
+    /// The place in the stream up to which blocks are decoded.
+    until: u64,
 }
 
 impl Segment {
     pub fn stored(&self) -> StoredBytes<'_> {
-        StoredBytes { segment: self, block: TextBlock::default(), block_start: 0 }
+        StoredBytes { segment: self, block: TextBlock::default(), block_start: 0, until: u64::MAX }
     }
 
     pub fn text_blocks(&self) -> u64 {
@@ -56,7 +58,14 @@ impl Segment {
 
     /// The block that has the byte at this `place` of the stream.
     pub fn block_at(&self, place: u64) -> Result<u64> {
-        partition_point(self.text_blocks(), |block| Ok(self.text_place(block + 1)? <= place))
+        // Nearly all blocks have one size. A guess from that spares most of a search's cache misses.
+        let blocks = self.text_blocks();
+        let guess = (place as f64 / self.text_place(blocks)? as f64 * blocks as f64) as u64;
+        let (low, high) =
+            (guess.min(blocks).saturating_sub(8), guess.saturating_add(8).min(blocks));
+        let is_near = (self.text_place(low)?..self.text_place(high)?).contains(&place);
+        let (first, count) = if is_near { (low, high - low) } else { (0, blocks) };
+        Ok(first + partition_point(count, |at| Ok(self.text_place(first + at + 1)? <= place))?)
     }
 
     /// Where the first `blocks` blocks end: in the stream, and in their section.
@@ -68,29 +77,39 @@ impl Segment {
 
     /// Decompresses the block with this number, and gives its place in the stream.
     pub fn text_block(&self, number: u64, block: &mut TextBlock) -> Result<u64> {
+        self.text_block_until(number, u64::MAX, block)
+    }
+
+    /// The same, but it may stop once it has reached the place `until` in the stream.
+    fn text_block_until(&self, number: u64, until: u64, block: &mut TextBlock) -> Result<u64> {
         let (start, end) = (self.text_ends(number)?, self.text_ends(number + 1)?);
         let (TextBlock { text, packed, zstd }, most) = (block, MAX_TEXT_BLOCK as u64);
         let length = end.0.checked_sub(start.0).filter(|&length| length <= most);
         let length = length.filter(|_| end.1.wrapping_sub(start.1) <= 2 * most);
         let length = length.ok_or_else(|| self.malformed(Section::Text))? as usize;
         let packed = self.pages.read_once(Section::Text, start.1..end.1, packed)?;
+        let wanted = until.saturating_sub(start.0).min(length as u64) as usize;
         text.resize(length, 0);
         let decoded = match zstd {
-            _ if !self.schema.substrings => lz4_flex::decompress_into(packed, text).ok(),
+            _ if !self.schema.substrings => lz4::decode_start(packed, text, wanted),
             Some(zstd) => zstd.decompress_to_buffer(packed, &mut text[..]).ok(),
             None => {
                 zstd.insert(Decompressor::new()?).decompress_to_buffer(packed, &mut text[..]).ok()
             }
         };
-        if decoded == Some(length) {
-            return Ok(start.0);
-        }
-        text.clear();
-        Err(self.malformed(Section::Text))
+        let decoded = decoded.filter(|&decoded| decoded >= wanted);
+        text.truncate(decoded.unwrap_or(0));
+        decoded.map(|_| start.0).ok_or_else(|| self.malformed(Section::Text))
     }
 }
 
 impl StoredBytes<'_> {
+    /// Says where the document that is read next ends. Most readers are for one document, so the
+    /// first is decoded no further than that.
+    pub fn expect_end(&mut self, end: u64) {
+        self.until = if self.block.is_empty() { end } else { u64::MAX };
+    }
+
     /// The start of `range`, as far as one block has it. It is empty only if the range is.
     pub fn front(&mut self, Range { start, end }: Range<u64>) -> Result<&[u8]> {
         if start >= end {
@@ -98,7 +117,8 @@ impl StoredBytes<'_> {
         }
         if start.wrapping_sub(self.block_start) >= self.block.len() as u64 {
             let number = self.segment.block_at(start)?;
-            self.block_start = self.segment.text_block(number, &mut self.block)?;
+            self.block_start =
+                self.segment.text_block_until(number, self.until.max(end), &mut self.block)?;
         }
         // The search found a block that starts at or before `start`, and ends after it.
         let text = &self.block[(start - self.block_start) as usize..];

@@ -85,9 +85,10 @@ impl<'a> Facet<'a> {
         match &Vec::from_iter(used)[..] {
             // Without a merge, only the values that enter the result need be read.
             [only] => {
+                let mut terms = only.reader.terms_in(0..u64::MAX)?;
                 for (ordinal, count) in only.in_order() {
                     if self.commonest.wants(count) {
-                        self.commonest.push(count, only.reader.term_at(ordinal)?)?;
+                        self.commonest.push(count, terms.skip_to(ordinal)?.0.to_vec())?;
                     }
                 }
             }
@@ -120,10 +121,8 @@ impl<'a> Facet<'a> {
         }
         for counters in &mut self.counters {
             let start = counters.ordinals.end;
-            let end = counters
-                .reader
-                .ordinals((Unbounded, end.as_deref().map_or(Unbounded, Excluded)))?
-                .end;
+            let before_end = (Unbounded, end.as_deref().map_or(Unbounded, Excluded));
+            let end = counters.reader.ordinals(before_end)?.end;
             if end < start {
                 return Err(counters.reader.malformed());
             }

@@ -1,8 +1,9 @@
 //! The best hits by fields, then by score and id, with at most one for each group.
 //!
 //! Values and ids are slow to read, and most matches are displaced before the end. So matches
-//! first *wait* with only their [rank](super::order) and score. Then the best are admitted first,
-//! and the rest are turned away by a comparison with the worst hit so far, the *bar*.
+//! first *wait* with only their [rank](super::order) and score, and those that `k` others outrank
+//! are dropped. Of the rest the best are admitted first, and the others are turned away by a
+//! comparison with the worst hit so far, the *bar*.
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap};
@@ -13,9 +14,10 @@ use super::protocol::{Batch, Collector, Needs};
 use super::top::{Hit, Ids};
 use crate::Result;
 use crate::index::Index;
+use crate::search::scorer::Candidate;
 
 /// Between these many matches wait. The number starts low, so that there is soon a bar.
-const WAITING: [usize; 2] = if cfg!(test) { [4, 64] } else { [256, 4096] };
+const WAITING: [usize; 2] = if cfg!(test) { [4, 64] } else { [64, 4096] };
 
 /// What a hit takes beside the bytes of its values and its id.
 const ENTRY_BYTES: usize = 320;
@@ -70,6 +72,8 @@ pub(super) struct Ranking<'a> {
     bar: Option<Vec<u64>>,
     /// Matches whose first rank is less than this have been collected already.
     pub first_new_rank: u64,
+    /// And those whose first rank is more than this come after `k` others.
+    last_rank: u64,
     /// For some of the current segment's groups, by ordinal: the best match so far.
     group_leaders: HashMap<u64, (u64, Reverse<u32>)>,
 }
@@ -93,6 +97,7 @@ impl<'a> Ranking<'a> {
             most_waiting: WAITING[0],
             bar: None,
             first_new_rank: 0,
+            last_rank: MISSING,
             group_leaders: HashMap::new(),
         }
     }
@@ -113,7 +118,7 @@ impl<'a> Ranking<'a> {
             self.admit_waiting()?;
             let entered = &self.index.segments()[segment];
             self.ranks = self.sort.iter().map(|field| field.in_segment(entered)).collect();
-            (self.segment, self.first_new_rank) = (segment, 0);
+            (self.segment, self.first_new_rank, self.last_rank) = (segment, 0, MISSING);
             self.group_leaders.clear();
             self.set_bar()?;
         }
@@ -123,7 +128,7 @@ impl<'a> Ranking<'a> {
     /// The highest rank in the first field with which a match could still be a hit.
     pub fn last_useful_rank(&mut self) -> Result<u64> {
         self.admit_waiting()?;
-        Ok(self.bar.as_ref().and_then(|bar| bar.first().copied()).unwrap_or(MISSING))
+        Ok(self.last_rank)
     }
 
     fn set_bar(&mut self) -> Result<()> {
@@ -135,7 +140,9 @@ impl<'a> Ranking<'a> {
             Some(doc) if doc < segment.len().into() => ranks.of_document(doc as u32),
             _ => ranks.of_value(value),
         };
-        self.bar = Some(self.ranks.iter().zip(&worst.values).map(rank).collect::<Result<_>>()?);
+        let bar: Vec<_> = self.ranks.iter().zip(&worst.values).map(rank).collect::<Result<_>>()?;
+        self.last_rank = bar.first().map_or(MISSING, |&rank| rank.min(self.last_rank));
+        self.bar = Some(bar);
         Ok(())
     }
 
@@ -153,11 +160,24 @@ impl<'a> Ranking<'a> {
         Ok(score.cmp(&worst.score))
     }
 
+    /// Makes room among the waiting matches, if it can without reading a value or an id.
+    fn thin_waiting(&mut self) -> Result<()> {
+        if matches!(self.grouping, Grouping::None) && self.waiting.len() > self.k {
+            let (_, kth, _) = self.waiting.select_nth_unstable_by_key(self.k - 1, |it| it.0.0);
+            self.last_rank = self.last_rank.min(kth.0.0);
+            self.waiting.retain(|Reverse((rank, ..))| *rank <= self.last_rank);
+        }
+        if self.waiting.len() < self.most_waiting / 2 {
+            return Ok(());
+        }
+        self.most_waiting = WAITING[1].min(2 * self.most_waiting);
+        self.admit_waiting()
+    }
+
     fn admit_waiting(&mut self) -> Result<()> {
         let mut waiting = BinaryHeap::from(std::mem::take(&mut self.waiting));
         while let Some(Reverse(found)) = waiting.pop() {
-            let first_bar = self.bar.as_ref().and_then(|bar| bar.first());
-            if first_bar.is_some_and(|&bar| found.0 > bar) {
+            if found.0 > self.last_rank {
                 break;
             }
             self.admit(found)?;
@@ -244,16 +264,14 @@ impl Collector for Ranking<'_> {
 
     fn collect(&mut self, batch: &Batch) -> Result<()> {
         let first = self.enter(batch.number)?;
-        let (threshold, bar) = (self.threshold(), self.bar.as_ref().and_then(|bar| bar.first()));
-        let useful = self.first_new_rank..=bar.copied().unwrap_or(MISSING);
+        let (threshold, low, high) = (self.threshold(), self.first_new_rank, self.last_rank);
+        let waiting = &mut self.waiting;
         let mut offer = |place: usize, rank: u64| {
-            let found = &batch.candidates[place];
-            if useful.contains(&rank) && found.score as f32 >= threshold {
-                self.waiting.push(Reverse((
-                    rank,
-                    Reverse((found.score as f32).to_bits()),
-                    found.doc,
-                )));
+            if rank <= high && rank >= low {
+                let Candidate { doc, score, .. } = batch.candidates[place];
+                if score as f32 >= threshold {
+                    waiting.push(Reverse((rank, Reverse((score as f32).to_bits()), doc)));
+                }
             }
         };
         let docs = || batch.candidates.iter().map(|found| found.doc);
@@ -270,10 +288,6 @@ impl Collector for Ranking<'_> {
                 }
             }
         }
-        if self.waiting.len() >= self.most_waiting {
-            self.most_waiting = WAITING[1].min(2 * self.most_waiting);
-            self.admit_waiting()?;
-        }
-        Ok(())
+        if self.waiting.len() < self.most_waiting { Ok(()) } else { self.thin_waiting() }
     }
 }

@@ -107,7 +107,7 @@ fn extract(piece: &[u8], marks: &[Mark], cluster: Range<usize>, ends: [bool; 2])
     let start = boundary(piece, start).min(cluster.start);
     let end = boundary(piece, start + WIDTH).max(cluster.end);
 
-    let mut snippet = Snippet::default();
+    let mut snippet = Snippet { text: String::with_capacity(end - start + 8), matches: Vec::new() };
     if !ends[0] || !piece[..start].trim_ascii().is_empty() {
         snippet.text.push('…');
     }
@@ -148,18 +148,33 @@ impl Snippet {
 
     /// Appends text, with one space for each run of white space and control characters.
     fn append(&mut self, text: &[u8]) {
+        let takes_space = |text: &str| !matches!(text, "" | "…") && !text.ends_with(' ');
+        if let Some(text) = tidy(text) {
+            let has_spare_space = text.starts_with(' ') && !takes_space(&self.text);
+            return self.text.push_str(&text[usize::from(has_spare_space)..]);
+        }
         for c in String::from_utf8_lossy(text).chars() {
             if !c.is_whitespace() && !c.is_control() {
                 self.text.push(c);
-            } else if !matches!(&*self.text, "" | "…") && !self.text.ends_with(' ') {
+            } else if takes_space(&self.text) {
                 self.text.push(' ');
             }
         }
     }
 }
 
+/// The text, if it is only visible ASCII and single spaces. Both loops run in vectors.
+fn tidy(text: &[u8]) -> Option<&str> {
+    let is_visible = text.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    let pairs = text.iter().zip(text.get(1..)?);
+    let has_gap = pairs.fold(false, |any, (&a, &b)| any | ((a == b' ') & (b == b' ')));
+    str::from_utf8(text).ok().filter(|_| is_visible && !has_gap)
+}
+
 fn escape_html(mut text: &str, html: &mut String) {
-    while let Some(at) = text.bytes().position(|byte| b"&<>\"'".contains(&byte)) {
+    while let Some(at) =
+        text.bytes().position(|byte| matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\''))
+    {
         html.push_str(&text[..at]);
         html.push_str(match text.as_bytes()[at] {
             b'&' => "&amp;",

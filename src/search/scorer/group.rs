@@ -10,6 +10,9 @@ use crate::search::bm25::SLACK;
 /// The floor that keeps every match.
 const ANY: f64 = f64::NEG_INFINITY;
 
+/// If one list is this many times as long as another, it is copied in stretches and not merged.
+const SKEW: usize = 6;
+
 pub(in crate::search) struct Group<'a> {
     /// Rarest first.
     pub required: Vec<Box<dyn Scorer + 'a>>,
@@ -48,14 +51,28 @@ impl<'a> Group<'a> {
 }
 
 /// Appends the union of two lists, in order of document. A score is `combine` of those in the two
-/// lists, with 0 for a list that lacks the document.
+/// lists, in either order, with 0 for a list that lacks the document.
 #[inline(always)]
-pub(super) fn unite(
+pub(in crate::search) fn unite(
     left: &[Candidate],
     right: &[Candidate],
     combine: impl Fn(f64, f64) -> f64,
     both: &mut Vec<Candidate>,
 ) {
+    let (few, mut many) = if left.len() < right.len() { (left, right) } else { (right, left) };
+    if few.len() * SKEW < many.len() {
+        for &one in few {
+            let (before, rest) = many.split_at(many.partition_point(|it| it.doc < one.doc));
+            both.extend_from_slice(before);
+            let same = rest.first().filter(|it| it.doc == one.doc);
+            both.push(Candidate {
+                score: combine(one.score, same.map_or(0.0, |it| it.score)),
+                ..one
+            });
+            many = &rest[usize::from(same.is_some())..];
+        }
+        return both.extend_from_slice(many);
+    }
     let (mut i, mut j) = (0, 0);
     while let (Some(a), Some(b)) = (left.get(i), right.get(j)) {
         let (in_left, in_right) = (a.doc <= b.doc, b.doc <= a.doc);

@@ -12,5 +12,5 @@ mod term;
 mod values;
 
 pub(super) use build::{group, having, memory};
-pub(super) use group::Group;
+pub(super) use group::{Group, unite};
 pub(super) use protocol::{Candidate, Role, Scorer, WINDOW, Window, window_end};

@@ -170,6 +170,10 @@ fn keep(
 /// The scores past those of `docs` must be NaN.
 #[inline(always)]
 fn append_reaching(floor: f32, docs: &[u32], scores: &[f32; BLOCK], out: &mut Vec<Candidate>) {
+    if floor <= 0.0 {
+        return out
+            .extend(docs.iter().zip(scores).map(|(&doc, &score)| Candidate::new(doc, score)));
+    }
     for (docs, scores) in docs.chunks(64).zip(scores.as_chunks::<64>().0) {
         let mut flags = [0; 64];
         flags.iter_mut().zip(scores).for_each(|(flag, &score)| *flag = u8::from(score >= floor));

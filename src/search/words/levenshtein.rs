@@ -12,9 +12,14 @@ use crate::index::written;
 /// The longest word whose states fit in 64 bits.
 pub(in crate::search) const MAX_LETTERS: usize = 63;
 
+/// How far a target of a seek is spelled out. Further letters seldom skip another word.
+const COMPLETED_LETTERS: usize = 2;
+
 pub(super) struct Automaton {
     /// The word's distinct characters in ascending order. Bit `i + 1` is set if it is the `i`th.
     letters: Vec<(char, u64)>,
+    /// The same bits for each character of ASCII, which are found faster.
+    ascii: [u64; 128],
     /// The bit of the whole word.
     end: u64,
     edits: usize,
@@ -39,7 +44,12 @@ impl Automaton {
             first.1 |= if next.0 == first.0 { next.1 } else { 0 };
             next.0 == first.0
         });
-        Some(Automaton { letters, end: 1 << length, edits })
+        let mut ascii = [0; 128];
+        letters
+            .iter()
+            .filter(|(c, _)| c.is_ascii())
+            .for_each(|&(c, mask)| ascii[c as usize] = mask);
+        Some(Automaton { letters, ascii, end: 1 << length, edits })
     }
 
     /// Calls `each` with every word that is near enough, its term and its distance. Under
@@ -95,7 +105,8 @@ impl Automaton {
 
     #[inline]
     fn mask(&self, c: char) -> u64 {
-        self.letters.iter().fold(0, |found, &(letter, mask)| if letter == c { mask } else { found })
+        let other = || self.letters.iter().find(|it| it.0 == c).map_or(0, |it| it.1);
+        self.ascii.get(c as usize).copied().unwrap_or_else(other)
     }
 
     /// Reads a character that has this mask.
@@ -130,6 +141,7 @@ impl Automaton {
     }
 
     /// The least character above `c` that may come next, and the state after it.
+    #[inline]
     fn after(&self, state: State, c: char) -> Option<(char, State)> {
         let (next, mask) = if self.takes_anything(state) {
             let next = (c..=char::MAX).nth(1)?;
@@ -142,10 +154,14 @@ impl Automaton {
         Some((next, self.step(state, mask)))
     }
 
-    /// Appends the least characters that must follow for `text` to be accepted.
+    /// Appends the first of the least characters that must follow for `text` to be accepted.
+    #[inline]
     fn complete(&self, mut state: State, text: &mut String) {
-        while !self.takes_anything(state) && self.distance(state).is_none() && self.mask('\0') == 0
-        {
+        for _ in 0..COMPLETED_LETTERS {
+            if self.takes_anything(state) || self.distance(state).is_some() || self.mask('\0') != 0
+            {
+                return;
+            }
             let Some((c, next)) = self.after(state, '\0') else { return };
             text.push(c);
             state = next;
