@@ -36,9 +36,11 @@ def query_text(text: str) -> str:
 def _values(field: str, values: Any) -> list[str]:
     several = values is not None and not isinstance(values, Mapping)
     values = listed(values) if several else [values]
-    # A list of thousands of plain strings is common, and is checked without a call for each.
-    if set(map(type, values)) == {str} and "".join(values).isascii():
-        return list(values)
+    # Lists of thousands of strings or ints are common, and are converted without a call of ours for each.
+    kinds = set(map(type, values))
+    if kinds <= {str, int}:
+        texts = list(map(str, values) if int in kinds else values)
+        return texts if "".join(texts).isascii() else list(map(query_text, texts))
     return [text for value in values for text in _spellings(field, value)]
 
 
