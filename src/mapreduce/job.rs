@@ -263,6 +263,11 @@ impl<K, V> Job<K, V> {
         self.stage.plan(input).is_ok()
     }
 
+    /// The cap that has room to map `input`, unless this one has.
+    pub(crate) fn cap_needed(&self, input: &impl Input) -> Option<usize> {
+        self.stage.plan(input).err()?.memory_needed()
+    }
+
     /// Notes that keys are now laid out or cut otherwise than by any clone of this job.
     fn with_new_layout(mut self) -> Self {
         self.stage.identity = Arc::default();

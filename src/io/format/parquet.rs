@@ -35,7 +35,8 @@ pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Resu
     let name = entry.shown().to_string();
     let afford = |bytes, what| afford(host.budget(), bytes, format_args!("{name}: {what}"));
     let file = ParquetFile::open(host.disk(), entry, &wanted.folders, |bytes| {
-        afford(bytes, "its Parquet footer")
+        // A small footer is never the cause, so any refusal is left to the pages, which tell the whole need.
+        if bytes <= 64 << 10 { Ok(()) } else { afford(bytes, "its Parquet footer") }
     })?;
     let columns =
         ParquetParser::choose(file.schema(), wanted).map_err(|why| Error::input(&name, why))?;

@@ -96,11 +96,13 @@ pub fn run<'a>(
         .setting("--report", side_outputs.report.is_some())
         .setting("--partitions", writer.parts())
         .setting("the output's format", writer.encoder());
-    summarize(
-        &Dedup { engine, input: corpus, reference: against, options, job },
-        writer,
-        side_outputs,
-    )
+    // The last stage converts records, and may need more than the earlier one that is refused. The
+    // mapper's bytes stand for its reader of the marks.
+    let copies = writer.encoder().copies() + usize::from(options.repeats.is_some());
+    let for_writing = job.clone().record_copies(copies).mapper_memory(256 << 10).cap_needed(corpus);
+    let dedup = Dedup { engine, input: corpus, reference: against, options, job };
+    summarize(&dedup, writer, side_outputs)
+        .map_err(|error| error.raise_cap(|_| for_writing.unwrap_or(0)))
 }
 
 /// Does the job, and reads its figures off the engine's counters.
