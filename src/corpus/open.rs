@@ -243,6 +243,9 @@ impl Lister<'_> {
             let sample = Some(&mut self.sample);
             layout::find(engine, &mut probe, options, format, is_in_directory, sample)?;
             if may_grow(&probe.entry) {
+                // The runs that share a checkpoint each list the file, and must all cut it alike.
+                probe.entry.layout.allows_growth =
+                    options.allows_growth && engine.config().checkpoint.is_none();
                 probe.entry.layout.resume =
                     self.chooser.resumes_at(&probe.entry.as_input_file())?;
             }

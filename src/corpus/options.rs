@@ -29,6 +29,7 @@ pub struct Options {
     pub(super) skip_errors: bool,
     pub(super) long_text: bool,
     pub(super) line_numbers: bool,
+    pub(super) allows_growth: bool,
     pub(crate) first_number: Option<u64>,
     pub(super) repeats_text: bool,
     pub(super) left_out: Vec<PathBuf>,
@@ -220,6 +221,13 @@ impl Options {
         (self.line_numbers, self.wanted.returns) = (true, exact);
         self.wanted.blanks |= exact;
         self
+    }
+
+    /// Reads a file of lines that is being appended to up to the size that it was listed with, unless
+    /// the job has a checkpoint. A file that is rewritten at a greater length looks the same, so this
+    /// is only for an index, whose next sync compares the lines with their checksums.
+    pub(crate) fn allow_growth(self) -> Self {
+        Self { allows_growth: true, ..self }
     }
 
     /// Gives a line or a text file that is too large for the cap in pieces, cut between words.

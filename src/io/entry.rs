@@ -5,6 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::compression::Compression;
 use super::framing::Framing;
@@ -12,6 +13,9 @@ use super::packed;
 use super::stamp::Stamp;
 use crate::disk::Disk;
 use crate::{Error, Result};
+
+/// An append sets a file's times just before its size. This is how long the size is waited for.
+const APPEND_TIME: Duration = Duration::from_millis(50);
 
 /// One file of an input.
 #[derive(Clone, Debug)]
@@ -47,6 +51,8 @@ pub(crate) struct Layout {
     pub body: u64,
     /// Where reading starts in a file that has grown, if its earlier records are not wanted.
     pub resume: u64,
+    /// Whether the file may get longer while it is read. Every read ends at its listed size.
+    pub allows_growth: bool,
     /// Whether records are numbered, for want of ids.
     pub numbered: bool,
     /// Whether a record is its text and nothing else. If such lines are decoded from another
@@ -175,16 +181,24 @@ impl Entry {
     }
 
     /// Refuses a file that is not what it was when it was listed. Called after a read, this shows
-    /// that the read saw the listed file.
+    /// that the read saw the listed file, unless that [may grow](Layout::allows_growth).
     pub fn check_unchanged(&self) -> Result<()> {
-        let now = || self.path.metadata().ok().map(|metadata| Stamp::of(&metadata));
-        match self.stamp() {
-            Some(stamp) if now() != Some(stamp) => Err(Error::input(
-                self.shown(),
-                "the file has changed since the job started; run it again, or on a copy",
-            )),
-            _ => Ok(()),
+        let Some(listed) = self.stamp() else { return Ok(()) };
+        let is_as_listed = || {
+            self.path.metadata().map(|metadata| Stamp::of(&metadata)).is_ok_and(|now| {
+                let has_grown = now.inode == listed.inode && now.size > listed.size;
+                now == listed || (has_grown && self.layout.allows_growth)
+            })
+        };
+        let is_after_a_wait = || {
+            std::thread::sleep(APPEND_TIME);
+            is_as_listed()
+        };
+        if is_as_listed() || (self.layout.allows_growth && is_after_a_wait()) {
+            return Ok(());
         }
+        let why = "the file has changed since the job started; run it again, or on a copy";
+        Err(Error::input(self.shown(), why))
     }
 
     /// Runs `read`, and then makes sure that the file has not changed, which would also be the
@@ -234,8 +248,17 @@ impl Entry {
     /// Adds the entry to `bytes`. The numbers have a fixed width: an entry's length has a say in
     /// where chunks end, and must not depend on the cap as `memory` does.
     pub fn pack(&self, bytes: &mut Vec<u8>) {
-        let Layout { unit, body, resume, numbered, is_plain_text, format, detail, header } =
-            &self.layout;
+        let Layout {
+            unit,
+            body,
+            resume,
+            allows_growth,
+            numbered,
+            is_plain_text,
+            format,
+            detail,
+            header,
+        } = &self.layout;
         let (access, size) = match self.access {
             Access::File(stamp) => (0, stamp.size),
             Access::Held(number) => (1, number as u64),
@@ -256,14 +279,15 @@ impl Entry {
         };
         let Stamp { modified, changed, inode, .. } = self.stamp().unwrap_or_default();
         let compression = self.compression.map_or(0, |compression| compression.0 + 1);
-        let (numbered, is_plain_text) = (u8::from(*numbered), u8::from(*is_plain_text));
+        let flags = u8::from(*numbered) | u8::from(*allows_growth) << 1;
+        let is_plain_text = u8::from(*is_plain_text);
         bytes.extend([
             access,
             compression,
             unit,
             separator,
             terminator,
-            numbered,
+            flags,
             is_plain_text,
             *format,
         ]);
@@ -286,7 +310,7 @@ impl Entry {
         fn plain<T: bytemuck::Pod>(bytes: &mut &[u8]) -> Option<T> {
             bytes.split_off(..size_of::<T>()).map(bytemuck::pod_read_unaligned)
         }
-        let [access, compression, unit, separator, terminator, numbered, is_plain_text, format] =
+        let [access, compression, unit, separator, terminator, flags, is_plain_text, format] =
             plain::<[u8; 8]>(bytes)?;
         let [size, inode, name_start, memory, body, resume, width] = plain::<[u64; 7]>(bytes)?;
         let [modified, changed] = plain::<[i128; 2]>(bytes)?;
@@ -311,7 +335,8 @@ impl Entry {
         let path = OsStr::from_bytes(packed::take(bytes)?).into();
         let encoding = str::from_utf8(packed::take(bytes)?).ok()?.into();
         let (detail, header) = (packed::take(bytes)?.into(), packed::take(bytes)?.into());
-        let (numbered, is_plain_text) = (numbered == 1, is_plain_text == 1);
+        let (numbered, allows_growth) = (flags & 1 != 0, flags & 2 != 0);
+        let is_plain_text = is_plain_text == 1;
         Some(Self {
             path,
             name_start: name_start as usize,
@@ -319,7 +344,17 @@ impl Entry {
             compression: compression.checked_sub(1).map(Compression),
             memory: memory as usize,
             encoding,
-            layout: Layout { unit, body, resume, numbered, is_plain_text, format, detail, header },
+            layout: Layout {
+                unit,
+                body,
+                resume,
+                allows_growth,
+                numbered,
+                is_plain_text,
+                format,
+                detail,
+                header,
+            },
         })
     }
 }

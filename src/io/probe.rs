@@ -46,8 +46,11 @@ impl Probe {
         let is_file = metadata.is_file() && path != Path::new("-");
         let named = Compression::of_name(path).filter(|_| decompress != Decompress::Never);
         let head = file.sniff(is_file || named.is_some())?;
-        // A file in `/proc` claims to be empty, and one in `/sys` to fill a page.
-        let is_file = is_file && metadata.len().min(Compression::HEAD as u64) == head.len() as u64;
+        // A file in `/proc` claims to be empty, and one in `/sys` to fill a page. The size of
+        // a short file that is being written may be off too, but it does not stay the same.
+        let has_its_size = metadata.len().min(Compression::HEAD as u64) == head.len() as u64;
+        let is_written = || path.metadata().is_ok_and(|now| now.len() != metadata.len());
+        let is_file = is_file && (has_its_size || is_written());
         let access = if is_file { Access::File(Stamp::of(&metadata)) } else { Access::Held(0) };
         let mut entry = Entry::new(path, access);
         let seen = Compression::of_bytes(head);

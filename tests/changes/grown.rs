@@ -1,6 +1,15 @@
 //! `add --sync` of files of lines that grow, shrink and are rotated.
 
 use std::fs;
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
+use std::time::Duration;
+
+use extsort_mr::Budget;
+use extsort_mr::corpus::Corpus;
+use extsort_mr::jobs::index;
+use extsort_mr::mapreduce::{Config, Engine};
 
 use crate::files::assert_as_built;
 use crate::support::{Dir, Random};
@@ -75,4 +84,89 @@ fn after_any_growth_truncation_and_rotation_a_sync_equals_a_build() {
             assert_as_built(&dir, &format!("logs {flags}"));
         }
     }
+}
+
+/// Lists `name` for an index, lets `change` happen, and then builds the index `i`.
+fn build_after(
+    dir: &Dir,
+    engine: &Engine,
+    name: &str,
+    change: impl FnOnce(),
+) -> Result<(), String> {
+    let options = index::Options::default();
+    let reading = options.reading(Default::default()).unwrap();
+    let corpus = Corpus::open(engine, [dir.path(name)], &reading).unwrap();
+    change();
+    let built = index::run(engine, &corpus, &options, &dir.path("i"));
+    built.map(drop).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_log_is_read_as_far_as_it_was_listed_and_the_next_sync_takes_the_rest() {
+    let old = "an owl\n".repeat(60_000) + "half a li";
+    let (grown, rewritten) = (old.clone() + "ne\nmore\n", "a longer line\n".repeat(40_000));
+    // What the build finds in the file, and what the sync does.
+    for (read, synced, changes) in [
+        (&grown, &grown, "2 added, 1 replaced"),
+        (&rewritten, &rewritten, "10000 added, 1 replaced"),
+        (&rewritten, &grown, "60002 added, 30001 replaced"),
+    ] {
+        let dir = Dir::with("a.log", &old);
+        build_after(&dir, &dir.roomy(), "a.log", || dir.write("a.log", read)).unwrap();
+        if synced != read {
+            dir.write("a.log", synced);
+        }
+        let path = dir.path("a.log").display().to_string();
+        assert_eq!(dir.out(&format!("add i {path} --sync")), format!("{changes}, 0 deleted\n"));
+        assert_as_built(&dir, &path);
+    }
+}
+
+#[test]
+fn any_other_change_during_a_build_is_refused() {
+    let dir = Dir::with("unused", "");
+    let refuses = |engine: &Engine, name: &str, change: &dyn Fn()| {
+        dir.write(name, "a\towl\n");
+        let error = build_after(&dir, engine, name, change).unwrap_err();
+        assert!(error.contains("has changed"), "{error}");
+    };
+    let (engine, longer) = (dir.roomy(), "a\towl\nb\tjay\n");
+    refuses(&engine, "a.log", &|| dir.write("a.log", "a\n"));
+    refuses(&engine, "a.log", &|| {
+        dir.write("new", longer);
+        fs::rename(dir.path("new"), dir.path("a.log")).unwrap();
+    });
+    refuses(&engine, "a.tsv", &|| dir.write("a.tsv", longer));
+    let resumable = Config::new(Budget::new(64 << 20)).checkpoint(dir.path("checkpoint"));
+    refuses(&resumable.build().unwrap(), "a.log", &|| dir.write("a.log", longer));
+}
+
+#[test]
+fn a_log_is_followed_while_it_is_written() {
+    let (dir, is_done) = (Dir::with("a.log", "started\n".repeat(20_000)), AtomicBool::new(false));
+    let mut log = fs::OpenOptions::new().append(true).open(dir.path("a.log")).unwrap();
+    let commands = ["index a.log -o i", "add i a.log --sync", "add i a.log", "add i a.log --sync"];
+    let outcomes = thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Relaxed) {
+                log.write_all(b"re\nmo").unwrap();
+                thread::sleep(Duration::from_millis(1));
+            }
+        });
+        let outcomes = commands.map(|command| dir.pipe("", command));
+        is_done.store(true, Relaxed);
+        outcomes
+    });
+    outcomes.into_iter().for_each(|outcome| drop(outcome.success()));
+    dir.run("add i a.log --sync");
+    assert_as_built(&dir, "a.log");
+}
+
+#[test]
+fn the_lines_of_an_emptied_log_count_as_deleted() {
+    let dir = Dir::with("a.log", "one\ntwo\n").and("b.log", "kept\n");
+    dir.run("index a.log b.log -o i");
+    dir.write("a.log", "");
+    assert!(dir.refusal("add i a.log --sync").contains("every document"));
+    assert_eq!(dir.out("add i a.log b.log --sync"), "0 added, 0 replaced, 2 deleted\n");
 }

@@ -47,6 +47,8 @@ impl Chooser for Survey<'_> {
         let Findings { current, replaced } = &mut self.findings;
         match versions.unchanged(file, self.sources.stamp(file)) {
             Some(mut lists) => lists.try_for_each(|list| current.insert_live(list)).map(|()| false),
+            // Nothing takes the place of an emptied file's lines, so they count as deleted.
+            None if file.size == Some(0) => Ok(true),
             None => {
                 versions.made_up().try_for_each(|list| replaced.insert_live(list)).map(|()| true)
             }

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 /// What goes into an index.
 ///
-/// With any field, and to store anything, open the corpus with [`reading`](Self::reading).
+/// With any field, to store anything, and to read a log that is being written, open the corpus with [`reading`](Self::reading).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -103,6 +103,7 @@ pub(in crate::jobs) fn reading(
         }
         options = options.without_text();
     }
+    options = options.allow_growth();
     if schema.records {
         options = options.whole_records();
     }
