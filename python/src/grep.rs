@@ -197,12 +197,11 @@ fn send_lines(search: grep::Grep, sender: &SyncSender<Result<Vec<OwnedLine>>>) -
 
 /// A copy of a [`Line`] that outlives the search's buffers.
 struct OwnedLine {
-    id: Vec<u8>,
     file: Option<Vec<u8>>,
     field: Option<String>,
     is_context: bool,
-    /// The texts that matches are in. Those of one line share a copy.
-    texts: Vec<Vec<u8>>,
+    /// The texts that matches are in, each after its document's id. Those of one line share a copy.
+    texts: Vec<[Vec<u8>; 2]>,
     matches: Vec<OwnedMatch>,
 }
 
@@ -219,7 +218,7 @@ impl OwnedLine {
         let (mut texts, mut last) = (Vec::new(), None);
         let own = |found: grep::LineMatch| {
             if last.replace(found.text.as_ptr_range()) != Some(found.text.as_ptr_range()) {
-                texts.push(found.text.to_vec());
+                texts.push([found.id, found.text].map(Vec::from));
             }
             OwnedMatch {
                 line: found.line,
@@ -229,33 +228,23 @@ impl OwnedLine {
             }
         };
         let matches = line.each_match().map(own).collect();
-        let (id, file, field) =
-            (line.id.to_vec(), line.file.map(Vec::from), line.field.map(String::from));
-        Self { id, file, field, is_context: line.is_context, texts, matches }
+        let (file, field) = (line.file.map(Vec::from), line.field.map(String::from));
+        Self { file, field, is_context: line.is_context, texts, matches }
     }
 
     fn append_to(&self, list: &Bound<'_, PyList>) -> PyResult<()> {
         let decode = |bytes: &[u8]| text::decode(list.py(), bytes, "surrogateescape");
-        let (id, file) = (decode(&self.id)?, self.file.as_deref().map(decode).transpose()?);
-        let texts = self.texts.iter().map(|text| decode(text)).collect::<PyResult<Vec<_>>>()?;
+        let file = self.file.as_deref().map(decode).transpose()?;
+        let texts = self.texts.iter().map(|[id, text]| Ok((decode(id)?, decode(text)?)));
+        let texts = texts.collect::<PyResult<Vec<_>>>()?;
         self.matches.iter().try_for_each(|OwnedMatch { line, offset, text, range }| {
-            let bytes = &self.texts[*text];
+            let ([_, bytes], (id, text)) = (&self.texts[*text], &texts[*text]);
             let found = match bytes.get(range.clone()) {
                 Some(found) => decode(found)?,
                 None => decode(&[&bytes[range.start..], b"\n"].concat())?,
             };
             let field = self.field.as_deref();
-            list.append((
-                &id,
-                line,
-                &texts[*text],
-                found,
-                offset,
-                range.len(),
-                field,
-                &file,
-                self.is_context,
-            ))
+            list.append((id, line, text, found, offset, range.len(), field, &file, self.is_context))
         })
     }
 }

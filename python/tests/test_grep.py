@@ -73,6 +73,13 @@ def test_a_log_is_searched_by_its_lines(tmp_path):
     assert (found.file, found.line, found.text, found.id) == (str(log), 3, "ERROR \udcff", f"{log}#7")
 
 
+def test_adjacent_lines_of_a_log_keep_their_own_ids(tmp_path):
+    log = tmp_path / "app.log"
+    log.write_text("foo 1\nfoo 2\na foo 3\n")
+    found = Index.build(tmp_path / "i", log, substrings=True).grep(r"foo\s\d", multiline=True)
+    assert [(it.id, it.offset) for it in found] == [(f"{log}#0", 0), (f"{log}#6", 0), (f"{log}#12", 2)]
+
+
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="it counts threads as Linux shows them")
 def test_a_search_waits_for_its_reader_and_ends_with_it(tmp_path):
     def threads():

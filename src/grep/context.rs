@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::hits::Hit;
 use super::pattern::without_line_feed;
 use super::reserved::ReservedVec;
+use super::scope::Scope;
 use super::spans::Span;
 use super::tasks::DocumentPlace;
 use crate::index::Text;
@@ -17,7 +18,7 @@ use crate::{Budget, Result};
 type EachLine<'a> = dyn FnMut(Hit, &[u8], &[u8]) -> Result<()> + 'a;
 
 pub(super) struct ContextReader<'a> {
-    spans: &'a [Span<'a>],
+    scope: &'a Scope<'a>,
     cursors: Option<SpanCursors<'a>>,
     /// The line that the open text of a document has come to.
     next: Option<Hit>,
@@ -45,9 +46,9 @@ impl<'a> SpanCursors<'a> {
 }
 
 impl<'a> ContextReader<'a> {
-    pub fn new(spans: &'a [Span<'a>], budget: &Budget) -> Result<Self> {
+    pub fn new(scope: &'a Scope<'a>, budget: &Budget) -> Result<Self> {
         Ok(Self {
-            spans,
+            scope,
             cursors: None,
             next: None,
             line: ReservedVec::new(budget, "a long line")?,
@@ -70,10 +71,28 @@ impl<'a> ContextReader<'a> {
         }
     }
 
+    /// Appends to `ids` those of the `count` lines of a log that follow `at`, with a NUL after each.
+    pub fn read_later_ids(
+        &mut self,
+        mut at: Hit,
+        file: &[u8],
+        count: usize,
+        ids: &mut ReservedVec<u8>,
+    ) -> Result<()> {
+        for _ in 0..count {
+            let Some(later) = self.neighbour(at, file, true)? else { break };
+            let cursors = SpanCursors::of(&mut self.cursors, self.scope.spans, later.place.0);
+            ids.extend(&cursors.documents.get(later.place.1)?.id)?;
+            ids.push(0)?;
+            at = later;
+        }
+        Ok(())
+    }
+
     fn read_document(&mut self, hit: Hit, numbers: Range<u64>, each: &mut EachLine) -> Result<()> {
         let (span, doc) = hit.place;
         let SpanCursors { texts, documents, .. } =
-            SpanCursors::of(&mut self.cursors, self.spans, span);
+            SpanCursors::of(&mut self.cursors, self.scope.spans, span);
         let next = match &mut self.next {
             Some(next) if (next.place, next.field) == (hit.place, hit.field) => next,
             other => {
@@ -111,11 +130,11 @@ impl<'a> ContextReader<'a> {
             at = earlier;
         }
         while at.number < numbers.end {
-            if at.number >= numbers.start {
-                let (span, doc) = at.place;
-                let cursors = SpanCursors::of(&mut self.cursors, self.spans, span);
+            let ((span, doc), field) = (at.place, usize::from(at.field));
+            if at.number >= numbers.start && self.scope.has(self.scope.spans[span].segment, doc)? {
+                let cursors = SpanCursors::of(&mut self.cursors, self.scope.spans, span);
                 self.line.clear();
-                cursors.texts.open(doc, 0..1)?;
+                cursors.texts.open(doc, field..field + 1)?;
                 self.line.make_room(cursors.texts.len() as usize)?;
                 self.line.read_lines(&mut cursors.texts, usize::MAX)?;
                 each(at, &cursors.documents.get(doc)?.id, &self.line)?;
@@ -131,10 +150,14 @@ impl<'a> ContextReader<'a> {
         let mut place = from.place;
         while let Some(next @ (span, doc)) = self.step(place, is_after) {
             place = next;
-            if self.spans[span].segment.deletions()?.is_some_and(|deleted| deleted.contains(doc)) {
+            if self.scope.spans[span]
+                .segment
+                .deletions()?
+                .is_some_and(|deleted| deleted.contains(doc))
+            {
                 continue;
             }
-            let cursors = SpanCursors::of(&mut self.cursors, self.spans, span);
+            let cursors = SpanCursors::of(&mut self.cursors, self.scope.spans, span);
             let is_in_order =
                 |&number: &u64| if is_after { number > from.number } else { number < from.number };
             let number = cursors.line_numbers.get(doc)?.filter(is_in_order);
@@ -146,12 +169,12 @@ impl<'a> ContextReader<'a> {
 
     /// The next document in the order of the search, or the one before.
     fn step(&self, (span, doc): DocumentPlace, forward: bool) -> Option<DocumentPlace> {
-        let docs = &self.spans[span].docs;
+        let docs = &self.scope.spans[span].docs;
         match forward {
             true if doc + 1 < docs.end => Some((span, doc + 1)),
-            true => self.spans.get(span + 1).map(|next| (span + 1, next.docs.start)),
+            true => self.scope.spans.get(span + 1).map(|next| (span + 1, next.docs.start)),
             false if doc > docs.start => Some((span, doc - 1)),
-            false => span.checked_sub(1).map(|span| (span, self.spans[span].docs.end - 1)),
+            false => span.checked_sub(1).map(|span| (span, self.scope.spans[span].docs.end - 1)),
         }
     }
 }

@@ -15,6 +15,7 @@ use super::line::{Count, Line};
 use super::options::Options;
 use super::pattern::LineMatcher;
 use super::reserved::ReservedVec;
+use super::scope::Scope;
 use super::spans::Span;
 use super::tasks::DocumentPlace;
 use crate::index::format::line_runs::file_of_line;
@@ -28,6 +29,8 @@ pub(super) struct TextTracker<'a> {
     /// The text's last hit that was taken.
     last: Option<Hit>,
     label: Vec<u8>,
+    /// If the text is a log, the place after its last line. The next log may have the same name.
+    log_end: DocumentPlace,
     taken: u64,
 }
 
@@ -38,15 +41,25 @@ impl<'a> TextTracker<'a> {
         skip_to: &'a Cell<DocumentPlace>,
     ) -> Self {
         let max_count = max_count.unwrap_or(u64::MAX);
-        Self { spans, max_count, skip_to, last: None, label: Vec::new(), taken: 0 }
+        Self { spans, max_count, skip_to, last: None, label: Vec::new(), log_end: (0, 0), taken: 0 }
     }
 
     /// Whether a hit is in the same text as the last.
     #[inline]
-    fn continues(&self, FullHit { hit, id, .. }: &FullHit) -> bool {
+    fn continues(&self, FullHit { hit, .. }: &FullHit) -> bool {
         self.last.is_some_and(|last| match (last.is_log, hit.is_log) {
-            (true, true) => last.number < hit.number && file_of_line(id) == self.label,
+            (true, true) => last.number < hit.number && hit.place < self.log_end,
             _ => last.place == hit.place,
+        })
+    }
+
+    fn end_of_log(&self, (span, doc): DocumentPlace) -> Result<DocumentPlace> {
+        let Span { segment, log, .. } = &self.spans[span];
+        Ok(match log {
+            Some(_) => {
+                (span + self.spans[span..].iter().take_while(|it| it.log == *log).count(), 0)
+            }
+            None => (span, segment.end_of_file(doc)?),
         })
     }
 
@@ -59,6 +72,9 @@ impl<'a> TextTracker<'a> {
         if !continues {
             if hit.is_log { file_of_line(id) } else { id }.clone_into(&mut self.label);
             self.taken = 0;
+            if hit.is_log {
+                self.log_end = self.end_of_log(hit.place)?;
+            }
         }
         (self.last, self.taken) = (Some(*hit), self.taken + 1);
         if self.is_full() && hit.is_log {
@@ -107,6 +123,8 @@ pub(super) struct LineReport<'a, F> {
     context: ContextReader<'a>,
     /// The matches in a line of context.
     matches: ReservedVec<Range<usize>>,
+    /// See [`Line::later_ids`].
+    later_ids: ReservedVec<u8>,
     /// The line after the last hit, while its context is still to come.
     after_hit: Option<u64>,
     out: LineOutput<'a, F>,
@@ -122,13 +140,15 @@ struct LineOutput<'a, F> {
 impl<'a, F: FnMut(&Line) -> Result<()>> LineReport<'a, F> {
     pub fn new(
         texts: TextTracker<'a>,
+        scope: &'a Scope<'a>,
         options: &'a Options,
         matcher: &'a LineMatcher,
         budget: &Budget,
         each: F,
     ) -> Result<Self> {
         Ok(Self {
-            context: ContextReader::new(texts.spans, budget)?,
+            context: ContextReader::new(scope, budget)?,
+            later_ids: ReservedVec::new(budget, "a text under -U")?,
             matches: ReservedVec::new(budget, "a long line")?,
             out: LineOutput { spans: texts.spans, next_number: None, each },
             after_hit: None,
@@ -152,7 +172,12 @@ impl<'a, F: FnMut(&Line) -> Result<()>> LineReport<'a, F> {
         let first =
             hit.number.saturating_sub(self.options.before).max(self.out.next_number.unwrap_or(1));
         self.report_context(hit, first..hit.number, false)?;
-        self.out.report(&found, false, self.matcher.spans_lines)?;
+        self.later_ids.clear();
+        if hit.is_log && self.matcher.spans_lines && !found.matches.is_empty() {
+            let count = memchr::memchr_iter(b'\n', found.text).count();
+            self.context.read_later_ids(hit, &self.texts.label, count, &mut self.later_ids)?;
+        }
+        self.out.report(&found, &self.later_ids, false, self.matcher.spans_lines)?;
         self.after_hit = self.out.next_number;
         if self.texts.is_full() { self.end_context(u64::MAX) } else { Ok(()) }
     }
@@ -183,7 +208,7 @@ impl<'a, F: FnMut(&Line) -> Result<()>> LineReport<'a, F> {
                 })?;
             }
             let is_selected = may_be_selected && matcher.is_match(text) == Ok(!options.invert);
-            out.report(&FullHit { hit, id, text, matches, count: 0 }, !is_selected, false)
+            out.report(&FullHit { hit, id, text, matches, count: 0 }, &[], !is_selected, false)
         })
     }
 }
@@ -192,6 +217,7 @@ impl<F: FnMut(&Line) -> Result<()>> LineOutput<'_, F> {
     fn report(
         &mut self,
         &FullHit { hit, id, text, matches, .. }: &FullHit,
+        later_ids: &[u8],
         is_context: bool,
         spans_lines: bool,
     ) -> Result<()> {
@@ -203,6 +229,7 @@ impl<F: FnMut(&Line) -> Result<()>> LineOutput<'_, F> {
         (self.each)(&Line {
             doc: segment.base() + u64::from(doc),
             id,
+            later_ids,
             file: hit.is_log.then(|| file_of_line(id)),
             field: Some(field).filter(|name| !name.is_empty()),
             number,

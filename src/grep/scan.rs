@@ -139,7 +139,10 @@ impl<'a> Scanner<'a> {
                 };
                 let (doc, log_line) = (part.doc, line_numbers.get(part.doc)?);
                 // The line feed after a part makes a line only of a blank line of a log.
-                let is_line = place < part.bytes.end || log_line.is_some();
+                let is_line = match log_line {
+                    Some(_) => part.number == scope.log_field,
+                    None => place < part.bytes.end,
+                };
                 if !(is_line
                     && scope.fields.contains(&part.number)
                     && docs.contains(&doc)
@@ -215,7 +218,10 @@ impl<'a> Scanner<'a> {
 
     /// Joins a log's lines, and searches each stretch that has none missing.
     fn scan_log(&mut self, spans: Range<usize>, hits: &mut Hits) -> Result<()> {
-        let scope = self.scope;
+        let (scope, field) = (self.scope, self.scope.log_field);
+        if !scope.fields.contains(&field) {
+            return Ok(());
+        }
         let mut lines = ReservedVec::new(self.budget, "a text under -U")?;
         let (mut bytes, mut count) = (0, 0);
         for Span { segment, docs, .. } in &scope.spans[spans.clone()] {
@@ -241,13 +247,13 @@ impl<'a> Scanner<'a> {
                 }
                 lines.push(Hit {
                     place: (span, doc),
-                    field: 0,
+                    field: field as u8,
                     is_log: true,
                     is_ended: true,
                     number,
                     offset: 0,
                 })?;
-                texts.open(doc, 0..1)?;
+                texts.open(doc, field..field + 1)?;
                 self.text.read_lines(&mut texts, usize::MAX)?;
                 self.text.push(b'\n')?;
             }

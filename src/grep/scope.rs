@@ -12,6 +12,8 @@ pub(super) struct Scope<'a> {
     pub spans: &'a [Span<'a>],
     /// The numbers of text fields.
     pub fields: Range<usize>,
+    /// The text field that has a log's line. The other fields of that document are empty.
+    pub log_field: usize,
     /// A bit for each document of the index, set if it passes the filter.
     pub filter: Option<&'a ReservedVec<u64>>,
 }

@@ -20,6 +20,7 @@ use super::spans::{Span, spans};
 use super::tasks::{DocumentPlace, Tasks};
 use crate::index::format::MAX_TEXT_BLOCK;
 use crate::index::{FieldKind, Index};
+use crate::io::same_name;
 use crate::lock::lock;
 use crate::search::{Query, Searcher, field_of, ordered};
 use crate::{Budget, Error, Result};
@@ -114,7 +115,8 @@ impl<'a> Grep<'a> {
         let (options, pattern) = (&self.options, &self.compile(&self.patterns)?);
         let (spans, skip_to) = (&self.spans(pattern.matcher.spans_lines)?, &Cell::default());
         let texts = TextTracker::new(spans, options.max_count, skip_to);
-        let mut report = LineReport::new(texts, options, &pattern.matcher, &self.budget, each)?;
+        let (scope, matcher) = (&self.scope(spans), &pattern.matcher);
+        let mut report = LineReport::new(texts, scope, options, matcher, &self.budget, each)?;
         let wanted = Wanted { lines: true, matches: !options.skip_matches };
         self.search(pattern, wanted, spans, skip_to, |hits| {
             hits.iter().try_for_each(|hit| report.push(hit))
@@ -195,6 +197,13 @@ impl<'a> Grep<'a> {
         spans(self.index, spans_lines, &self.budget)
     }
 
+    fn scope<'s>(&'s self, spans: &'s [Span<'s>]) -> Scope<'s> {
+        let schema = self.index.schema();
+        let is_text = |&field: &usize| same_name(&schema.fields[field].name, "text");
+        let log_field = schema.text_fields().find(is_text).unwrap_or(0);
+        Scope { spans, fields: self.fields.clone(), log_field, filter: self.filter.as_ref() }
+    }
+
     fn search(
         &self,
         Pattern { matcher, required, .. }: &Pattern,
@@ -222,7 +231,7 @@ impl<'a> Grep<'a> {
         // The hits of all the tasks that may be ahead should fit, even if they are every line.
         let room = budget.available() / (4 * ordered::AHEAD * threads);
         let task_blocks = (room / MAX_TEXT_BLOCK).clamp(1, MOST_TASK_BLOCKS);
-        let scope = Scope { spans, fields: self.fields.clone(), filter: self.filter.as_ref() };
+        let scope = self.scope(spans);
         let scanners = Mutex::new(Vec::new());
         let scan = |task: &_| {
             if options.cancel.as_ref().is_some_and(|cancel| cancel.load(Relaxed)) {

@@ -21,11 +21,12 @@ pub(crate) fn of(head: &[u8], given: Option<&'static Encoding>) -> Option<&'stat
     Encoding::for_bom(head).map(|(marked, _)| marked).or(given).filter(|&found| found != UTF_8)
 }
 
-/// Whether `head` has a zero in every other byte, as ASCII does in the wider encodings.
+/// Whether `head` has a zero in every other byte, as ASCII does in the wider encodings. No such
+/// text starts with four zeros, but a log does that was truncated while its writer kept its place.
 pub(crate) fn is_wide(head: &[u8]) -> bool {
     let every_other_is_nul =
         |from: usize| head.len() >= 8 && (0..4).all(|at| head[from + 2 * at] == 0);
-    every_other_is_nul(0) || every_other_is_nul(1)
+    (every_other_is_nul(0) || every_other_is_nul(1)) && !head.starts_with(&[0; 4])
 }
 
 /// The text behind the decompressed `bytes` of the file `entry`.

@@ -97,7 +97,7 @@ fn build_after(
     let reading = options.reading(Default::default()).unwrap();
     let corpus = Corpus::open(engine, [dir.path(name)], &reading).unwrap();
     change();
-    let built = index::run(engine, &corpus, &options, &dir.path("i"));
+    let built = index::run(engine, &corpus, &options, dir.path("i"));
     built.map(drop).map_err(|error| error.to_string())
 }
 

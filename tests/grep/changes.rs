@@ -63,3 +63,17 @@ fn a_log_in_parts_gives_the_lines_of_one_index() {
     dir.run("index a.log -o stored --store --postings none");
     assert!(dir.refusal("merge whole stored -o both").contains("--substrings"));
 }
+
+#[test]
+fn an_index_with_fields_is_merged_under_the_least_cap() {
+    let page = |n| {
+        format!("{{\"id\":{n},\"title\":\"t{n}\",\"text\":\"w{n}\",\"lang\":\"en\",\"n\":{n}}}\n")
+    };
+    let dir = Dir::with("p.jsonl", String::from_iter((0..20_000).map(page)));
+    let fields = "--field title --field text --keyword lang --number n --store-records";
+    dir.run(&format!("index p.jsonl -o parts {fields} --substrings --partitions 3"));
+    dir.run("merge parts -o i --mem 16M");
+    dir.run("delete i 7");
+    dir.run("merge i --mem 16M");
+    assert_eq!(dir.out("grep i 19999"), "19999:1:t19999\n19999:1:w19999\n");
+}

@@ -1,6 +1,7 @@
 //! `index --substrings` and the `grep` command.
 
 mod changes;
+mod logs;
 mod output;
 mod ripgrep;
 #[path = "../terms/support.rs"]

@@ -34,6 +34,20 @@ impl Segment {
         (0..=self.listed_runs()).map(|number| self.line_run(number))
     }
 
+    /// The document after the adjacent runs that have `doc` and later lines of its file.
+    pub fn end_of_file(&self, doc: u32) -> Result<u32> {
+        let mut next = self.run_of(doc)? + 1;
+        while self.run_start(next)?.is_same_file {
+            next += 1;
+        }
+        Ok(self.run_start(next)?.doc)
+    }
+
+    /// The number of the run that has `doc`.
+    fn run_of(&self, doc: u32) -> Result<u64> {
+        partition_point(self.listed_runs(), |number| Ok(self.run_start(number + 1)?.doc <= doc))
+    }
+
     /// The section leaves out the first run, whose documents are not lines.
     fn listed_runs(&self) -> u64 {
         self.pages.size(Section::LineRuns) / RunStart::BYTES as u64
@@ -67,9 +81,7 @@ impl LineNumbers<'_> {
     #[inline]
     pub fn get(&mut self, doc: u32) -> Result<Option<u64>> {
         if !self.run.docs.contains(&doc) {
-            let segment = self.segment;
-            let is_before = |number| Ok(segment.run_start(number + 1)?.doc <= doc);
-            self.run = segment.line_run(partition_point(segment.listed_runs(), is_before)?)?;
+            self.run = self.segment.line_run(self.segment.run_of(doc)?)?;
         }
         Ok(self.run.first_line.map(|first| first + u64::from(doc - self.run.docs.start)))
     }

@@ -4,6 +4,7 @@ use super::parser::{Parser, VisitNamed};
 use super::spec::{Head, Reading, Spec};
 use crate::Result;
 use crate::io::entry::{Layout, Unit};
+use crate::io::framing::Framing;
 use crate::value::Value;
 
 pub(super) const TEXT: Spec = Spec {
@@ -31,7 +32,9 @@ pub(super) const LINES: Spec = Spec {
 };
 
 fn layout(head: &Head) -> Result<Layout, String> {
-    Ok(Layout { unit: Unit::Framed(head.lines()), is_plain_text: true, ..Layout::default() })
+    // Where carriage returns are text, as in a log's progress bar, they end no line.
+    let framing = if head.wanted.returns { Framing::LINES } else { head.lines() };
+    Ok(Layout { unit: Unit::Framed(framing), is_plain_text: true, ..Layout::default() })
 }
 
 /// A file has the fields `path` and `text`, and a line has only `text`.

@@ -94,7 +94,9 @@ impl<'a> IndexMapper<'a> {
             _ => self.postings.invert(&mut self.tokenizer, &text, out)?,
         };
         let needs_no_words = schema.substrings || schema.detail == Detail::None;
-        self.census.has_terms |= length > 0 || (needs_no_words && !bytes.is_empty());
+        // Even a blank line of a log can be found.
+        let has_text = || !bytes.is_empty() || record.line_number().is_some();
+        self.census.has_terms |= length > 0 || (needs_no_words && has_text());
         varint::push(&mut self.entries, length.into());
         if let Some(store) = &mut self.store {
             varint::push(&mut self.sizes, store.text(field, text.bytes, record, out)?);

@@ -98,8 +98,8 @@ impl Printer {
     /// Prints an object for each match.
     pub fn json(&mut self, line: &Line) -> io::Result<()> {
         let string = |bytes| json!(String::from_utf8_lossy(bytes));
-        let id = string(line.id);
         for found in line.each_match() {
+            let id = string(found.id);
             let (number, offset, length) = (found.line, found.offset, found.range.len());
             write!(
                 self.out,
