@@ -28,6 +28,8 @@ pub(super) struct RecordFilter {
     clauses: Clauses<Test>,
     /// The fields that it names, and whether each is asked for a range.
     pub fields: Vec<(String, bool)>,
+    /// The single values that it asks for, each after its field.
+    pub operands: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,8 +55,12 @@ pub(super) struct Interval {
 
 impl RecordFilter {
     pub fn parse(query: &str) -> Result<Self> {
-        let mut filter =
-            Self { query: query.into(), clauses: Clauses::default(), fields: Vec::new() };
+        let mut filter = Self {
+            query: query.into(),
+            clauses: Clauses::default(),
+            fields: Vec::new(),
+            operands: Vec::new(),
+        };
         filter.clauses = syntax::parse(query, &mut filter, &None)?.or_from_all();
         if query.trim().is_empty() { Err(Error::invalid("--where is empty")) } else { Ok(filter) }
     }
@@ -121,6 +127,18 @@ impl Test {
                         );
                         return Err(Error::invalid(why).hint(choices(name)));
                     }
+                    // Other formats have had their operands checked against their first records.
+                    if place.is_none()
+                        && !interval.is_range
+                        && parser.parquet_rows().is_some()
+                        && rules.given_type(name.as_bytes()).is_none()
+                        && let [Bound::Included(operand), _] = &interval.texts
+                        && !matches!(value, Value::Object(_))
+                    {
+                        let holds =
+                            format!("values such as {}", String::from_utf8_lossy(&value.text()));
+                        return Err(cannot_match(name, &holds, &operand.text()));
+                    }
                     place == Some(Ordering::Equal)
                 }
                 Self::Always => true,
@@ -129,6 +147,12 @@ impl Test {
         })?;
         Ok(any)
     }
+}
+
+/// The refusal of an `operand` for the field `name`, which `holds` values of another type.
+pub(super) fn cannot_match(name: &str, holds: &str, operand: &[u8]) -> Error {
+    let why = format_args!("--where asks for {} in {name:?}, which holds {holds}", shown(operand));
+    Error::invalid(why).hint(format_args!("write a range as {name}:[a TO b], or {}", choices(name)))
 }
 
 impl Interval {
@@ -216,7 +240,19 @@ impl Vocabulary for RecordFilter {
     }
 
     fn operand(&mut self, field: &Self::Field, lexer: &mut Lexer) -> Result<Option<Node<Test>>> {
-        let (start, values) = (lexer.offset(), lexer.values()?);
+        let start = lexer.offset();
+        let slips = [
+            (
+                "=",
+                "write field:value without =, or put a value that starts with = in double quotes",
+            ),
+            ("!=", "write NOT field:value, or put a value that starts with != in double quotes"),
+            ("'", "write a value in double quotes, not single ones"),
+        ];
+        if let Some((_, why)) = slips.iter().find(|(sign, _)| lexer.rest.starts_with(sign)) {
+            return Err(lexer.error(start, why));
+        }
+        let values = lexer.values()?;
         let why = "--where needs a field before each value, as in lang:en or tokens:>=200";
         let field = Field::new(field.as_ref().ok_or_else(|| lexer.error(start, why))?);
         self.fields.push((field.name().into(), matches!(values, Values::Range(..))));
@@ -228,6 +264,7 @@ impl Vocabulary for RecordFilter {
             Values::Range(Bound::Unbounded, Bound::Unbounded) => Test::Prefix(field, String::new()),
             Values::Range(low, high) => between(field, low, high, true),
             Values::Exactly(it) => {
+                self.operands.push((field.name().into(), it.clone()));
                 between(field, Bound::Included(it.clone()), Bound::Included(it), false)
             }
         })))

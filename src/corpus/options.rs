@@ -162,14 +162,24 @@ impl Options {
         if !self.wanted.select.contains(&name) {
             self.wanted.select.push(name.clone());
         }
-        self.field(name)
+        self.field(name).without_added_field()
+    }
+
+    /// The field that the job adds is written after the selected ones, and is not read.
+    fn without_added_field(mut self) -> Self {
+        let Wanted { added, select, others, .. } = &mut self.wanted;
+        if let Some((name, _)) = added.as_ref().filter(|_| select.len() > 1) {
+            select.retain(|it| it != name);
+            others.retain(|it| it != name || self.compared.contains_key(name));
+        }
+        self
     }
 
     /// Says that the job [gives](Record::with_field) each record that it writes this new field. A
     /// Parquet output takes the field's type from the `example`, which is JSON.
     pub fn added_field(mut self, name: impl Into<String>, example: impl Into<String>) -> Self {
         self.wanted.added = Some((name.into(), example.into()));
-        self
+        self.without_added_field()
     }
 
     /// Says that the mapper may ask records for any field, or write them out whole.
@@ -298,6 +308,7 @@ impl Options {
             surveyed: OnceLock::new(),
             parquet: OnceLock::new(),
             select: self.wanted.select.iter().map(Field::new).collect(),
+            first_names: Vec::new(),
             added: self.wanted.added.as_ref().map(|(name, _)| name.clone()),
         }
     }

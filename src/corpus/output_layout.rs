@@ -6,11 +6,14 @@ use std::path::Path;
 use super::open::Corpus;
 use super::survey::ColumnSurvey;
 use crate::io::Framing;
-use crate::io::format::{Format, Header};
+use crate::io::format::{Format, Further, Header, is_plain_header};
 use crate::io::output::Content;
-use crate::io::output::records::{JsonRules, OutputLayout, TableWriter, output_format};
+use crate::io::output::records::{
+    JsonRules, OutputLayout, TableWriter, WARC_ENDING, needs_quotes_in_tsv, output_format,
+};
 use crate::io::parquet::WriterPlan;
 use crate::mapreduce::Engine;
+use crate::value::Value;
 use crate::{Error, Result};
 
 /// What an output's name and the input's headers decide, before any record is read.
@@ -90,7 +93,11 @@ impl Corpus {
                 let rules = JsonRules { converts: converts || selects, selects, repairs };
                 Ok(OutputLayout::Json { rules, is_array })
             }
-            (Format::Csv | Format::Tsv, Some(own)) if wanted.select.is_empty() => {
+            // A column cannot just be appended to rows that may have any number of tabs.
+            (Format::Csv | Format::Tsv, Some(own))
+                if wanted.select.is_empty()
+                    && (wanted.added.is_none() || own.further == Further::Malformed) =>
+            {
                 Ok(OutputLayout::Table(TableWriter::like(own, self.rules.added.as_deref())?.into()))
             }
             (Format::Csv | Format::Tsv, _) => self.table_layout(engine, format, shared),
@@ -112,7 +119,7 @@ impl Corpus {
                 );
                 Err(Error::invalid(why).hint("name the output .jsonl, .csv, .tsv or .parquet"))
             }
-            (Format::Warc, _) => Ok(OutputLayout::Verbatim("\r\n\r\n")),
+            (Format::Warc, _) => Ok(OutputLayout::Verbatim(WARC_ENDING)),
             _ => Ok(OutputLayout::Verbatim("\n")),
         }
     }
@@ -134,14 +141,24 @@ impl Corpus {
         let mut names = Vec::from_iter(known.into_iter().map(String::into_bytes));
         let own_separator = table.filter(|it| it.format == format).and_then(|it| it.separator);
         let mut has_quoting = format == Format::Csv || own_separator.is_some();
+        let mut holds_values = Vec::new();
         if selected.is_empty() || !has_quoting {
             let columns = ColumnSurvey::run(engine, self, false, names)?.columns;
             has_quoting |= columns.iter().any(|column| column.needs_quotes);
+            holds_values.extend(columns.iter().map(|it| it.has_values && !it.has_words));
             names = columns.into_iter().map(|column| column.name).collect();
         }
         names.extend(self.rules.added.clone().map(String::into_bytes));
         let separator = own_separator.unwrap_or(if format == Format::Csv { b',' } else { b'\t' });
-        let has_header = table.is_none_or(|table| !table.bytes.is_empty());
+        // Without a header, a column after an id and a text would be read as more of the text.
+        let has_header = table.is_none_or(|table| {
+            !table.bytes.is_empty()
+                || (self.rules.added.is_some() && table.further == Further::Text)
+        });
+        has_quoting = has_quoting
+            || (has_header
+                && (names.iter().any(|name| needs_quotes_in_tsv(&Value::Text(name[..].into())))
+                    || !is_plain_header(&names, &holds_values)));
         Ok(OutputLayout::Table(TableWriter::new(names, has_header, separator, has_quoting)?.into()))
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::open::Corpus;
 use crate::io::parquet::{Inferred, ParquetFile, Template, Unifier};
 use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Position, Record, Reread};
+use crate::value::Value;
 use crate::{Error, Result};
 
 impl Corpus {
@@ -19,10 +20,30 @@ impl Corpus {
             true => self.unify_schemas()?.finish(added)?,
             false => {
                 let are_cells = self.formats.keys().all(|format| format.is_table());
-                Template::of_inferred(&self.infer_fields(engine)?, are_cells, added)?
+                let inferred = Some(self.infer_fields(engine)?).filter(|it| !it.is_empty());
+                let inferred = inferred.map_or_else(|| self.fields_of_no_records(), Ok)?;
+                Template::of_inferred(&inferred, are_cells, added)?
             }
         };
         Ok(self.rules.parquet.get_or_init(|| Arc::new(template)).clone())
+    }
+
+    /// The columns of an output that gets no records, as text: those selected, or the first record's
+    /// or the header's.
+    fn fields_of_no_records(&self) -> Result<Inferred> {
+        let bytes = |names: Vec<String>| Vec::from_iter(names.into_iter().map(String::into_bytes));
+        let header = self.first_file()?.filter(|it| it.format.is_table()).map(|it| it.names());
+        let choices = [
+            bytes(self.options.wanted.select.clone()),
+            self.rules.first_names.clone(),
+            bytes(header.unwrap_or_default()),
+        ];
+        let (mut fields, mut used) = (Inferred::default(), 0);
+        for name in choices.into_iter().find(|names| !names.is_empty()).unwrap_or_default() {
+            fields.start_record();
+            fields.add_field(&name, &Value::Text(b"".into()), &mut used).map_err(Error::invalid)?;
+        }
+        Ok(fields)
     }
 
     fn unify_schemas(&self) -> Result<Unifier> {

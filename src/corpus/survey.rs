@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::open::Corpus;
-use crate::io::format::MAX_COLUMNS;
+use crate::io::format::{MAX_COLUMNS, is_value};
 use crate::io::output::records::needs_quotes_in_tsv;
 use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Record, Reread};
 use crate::value::{Census, Use, Value, shown};
@@ -36,6 +36,9 @@ pub(super) struct SurveyedColumn {
     pub name: Vec<u8>,
     /// Whether TSV can hold its values only in quotes.
     pub needs_quotes: bool,
+    /// Whether it has numbers or times, and whether it has anything else.
+    pub has_values: bool,
+    pub has_words: bool,
     census: Census,
     /// The last record that had a value for it.
     last_record: u64,
@@ -77,6 +80,8 @@ impl ColumnSurvey {
                 let found: SurveyedColumn = serde_json::from_slice(&pair?.1).map_err(Error::job)?;
                 let column = all.column(&found.name)?;
                 column.needs_quotes |= found.needs_quotes;
+                column.has_values |= found.has_values;
+                column.has_words |= found.has_words;
                 column.census.absorb(found.census);
             }
             serde_json::to_vec(&all.columns).map_err(Error::job)
@@ -126,7 +131,11 @@ impl Mapper<(), Vec<u8>> for ColumnSurvey {
             }
             match for_types {
                 true => column.census.add(&value.text()),
-                false => column.needs_quotes = column.needs_quotes || needs_quotes_in_tsv(&value),
+                false => {
+                    column.needs_quotes = column.needs_quotes || needs_quotes_in_tsv(&value);
+                    column.has_words = column.has_words || !is_value(&value);
+                    column.has_values |= !column.has_words;
+                }
             }
             Ok(())
         })

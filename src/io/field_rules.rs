@@ -23,6 +23,8 @@ pub(crate) struct FieldRules {
     pub select: Vec<Field>,
     /// The field that the job adds to each record.
     pub added: Option<String>,
+    /// The names of the first record's fields, for an output that gets no records.
+    pub first_names: Vec<Vec<u8>>,
 }
 
 /// The rules for records that are not a corpus's.
@@ -33,6 +35,7 @@ pub(super) static NO_RULES: FieldRules = FieldRules {
     parquet: OnceLock::new(),
     select: Vec::new(),
     added: None,
+    first_names: Vec::new(),
 };
 
 impl FieldRules {
@@ -109,7 +112,11 @@ impl FieldRules {
         let Some(given) = self.given_type(name) else { return Ok(value) };
         given.read(value).map_err(|value| {
             let (name, text) = (String::from_utf8_lossy(name), shown(&value.text()));
-            format!("{text} does not fit --type {name}={given}")
+            let advice = match given.needs_short_year(&value.text()) {
+                true => "; a year of two digits is %y",
+                false => "",
+            };
+            format!("{text} does not fit --type {name}={given}{advice}")
         })
     }
 }

@@ -22,6 +22,8 @@ mod entry;
 #[cfg(feature = "jobs")]
 pub(crate) mod field;
 #[cfg(feature = "jobs")]
+mod field_edit;
+#[cfg(feature = "jobs")]
 pub(crate) mod field_rules;
 mod files;
 mod fingerprint;

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::io::Write;
 
 use super::entry::InputFile;
-use super::field::{Field, column_number, same_name};
+use super::field::Field;
+use super::field_edit::{FieldEdit, not_one_value};
 use super::field_rules::{FieldRules, NO_RULES};
 use super::format::{Escaping, Format, Objects};
 use super::record::Record;
@@ -106,8 +107,20 @@ impl<'a> Record<'a> {
         mut visit: impl FnMut(&[u8], Value<'a>) -> Result<()>,
     ) -> Result<()> {
         let (rules, is_cell) = (self.rules(), self.has_cells());
-        self.for_each_untyped(|name, value| {
-            visit(name, rules.read_member(name, value, is_cell).map_err(|why| self.error(why))?)
+        let typed = rules.given.iter().filter_map(|(it, _)| FieldEdit::new(self, it).transpose());
+        let typed: Vec<_> = typed.collect::<Result<_>>()?;
+        self.for_each_member(!typed.is_empty(), |path, name, mut value| {
+            let mut is_typed = false;
+            for edit in &typed {
+                if let Some(path) = path.filter(|path| edit.touches(path)) {
+                    value = edit.apply(path, value, |it| self.typed(edit.field(), it))?;
+                    is_typed = true;
+                }
+            }
+            if !is_typed {
+                value = rules.read_member(name, value, is_cell).map_err(|why| self.error(why))?;
+            }
+            visit(name, value)
         })
     }
 
@@ -116,38 +129,46 @@ impl<'a> Record<'a> {
         &self,
         mut visit: impl FnMut(&[u8], Value<'a>) -> Result<()>,
     ) -> Result<()> {
+        self.for_each_member(false, |_, name, value| visit(name, value))
+    }
+
+    /// The same with each field's path first, if it has one and the caller `needs_paths`.
+    fn for_each_member(
+        &self,
+        needs_paths: bool,
+        mut visit: impl FnMut(Option<&[usize]>, &[u8], Value<'a>) -> Result<()>,
+    ) -> Result<()> {
         let (raw, parser) = Whole::parsed(self.whole)?;
-        let rules = self.rules();
-        let is_added = |(field, _): &(&Field, _)| rules.adds(field);
-        let (added, mut replaced) =
-            (self.edit().filter(is_added), self.edit().filter(|it| !is_added(it)));
-        let has_exact_name =
-            replaced.is_some_and(|(it, _)| self.field_names().iter().any(|name| name == it.name()));
-        let mut column = 0;
-        let mut offer = |name: &[u8], value: Value<'a>| {
-            let is_it = |(field, _): &mut (&Field, _)| match column_number(field.name()) {
-                Some(number) if rules.select.is_empty() && !has_exact_name => number == column,
-                _ if has_exact_name && rules.select.is_empty() => name == field.name().as_bytes(),
-                _ => same_name(name, field.name()),
-            };
-            let new = replaced.take_if(is_it).map(|(_, new)| new.clone());
-            column += 1;
-            visit(name, new.unwrap_or(value))
+        let (rules, edit) = (self.rules(), FieldEdit::of(self)?);
+        let mut offer = |path: Option<&[usize]>, name: &[u8], value: Value<'a>| match edit
+            .as_ref()
+            .zip(path)
+            .filter(|((edit, _), path)| edit.touches(path))
+        {
+            Some(((edit, new), at)) => {
+                let edited = edit.replace(at, &value, new)?;
+                drop(value);
+                visit(path, name, edited)
+            }
+            None => visit(path, name, value),
         };
         if rules.select.is_empty() {
-            parser.members(raw, &mut offer)?;
+            let mut count = 0;
+            parser.members(raw, &mut |name, value| {
+                count += 1;
+                offer(Some(&[count - 1]), name, value)
+            })?;
         }
         for field in &rules.select {
+            let path =
+                if needs_paths || edit.is_some() { parser.path_to(raw, field)? } else { None };
             match parser.get(raw, field)? {
                 Value::Missing => {}
-                value => offer(field.name().as_bytes(), value)?,
+                value => offer(path.as_deref(), field.name().as_bytes(), value)?,
             }
         }
-        if let Some((field, _)) = replaced.filter(|_| rules.select.is_empty()) {
-            let why = format_args!("{:?} can be changed only in its own format", field.name());
-            return Err(self.error(why));
-        }
-        added.map_or(Ok(()), |(field, value)| visit(field.name().as_bytes(), value.clone()))
+        let added = self.edit().filter(|(field, _)| rules.adds(field));
+        added.map_or(Ok(()), |(field, value)| visit(None, field.name().as_bytes(), value.clone()))
     }
 
     /// Calls `then` with the same record, but for `value` in `field` once it is written out. The
@@ -179,10 +200,7 @@ impl<'a> Record<'a> {
             place = old.place_in(raw);
             Ok(())
         })?;
-        let why = || {
-            self.error(format_args!("{:?} is not one value, so it cannot be changed", field.name()))
-        };
-        let place = place.filter(|_| !through_list).ok_or_else(why)?;
+        let place = place.filter(|_| !through_list).ok_or_else(|| not_one_value(self, field))?;
         Ok(Some(Splice {
             before: &raw[..place.start],
             after: &raw[place.end..],

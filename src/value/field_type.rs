@@ -20,7 +20,9 @@ pub(super) enum ColumnKind {
     Bool,
     /// Numbers in JSON's syntax, whose text a value keeps.
     PlainNumber,
-    /// Those, and others such as `007` and `+.5`.
+    /// Versions and codes that look like such numbers. They stay text, but markers among them are null.
+    Code,
+    /// Those numbers, and others such as `007` and `+.5`.
     AnyNumber,
     /// Numbers with this decimal mark, whose digits may be in groups.
     GroupedNumber(u8),
@@ -58,11 +60,13 @@ impl FieldType {
             }
             ColumnKind::PlainNumber => number::parse_infinity(trimmed),
             ColumnKind::AnyNumber => number::parse(trimmed),
-            ColumnKind::GroupedNumber(mark) => number::parse_grouped(trimmed, *mark),
+            ColumnKind::GroupedNumber(mark) => number::parse_amount(trimmed, *mark),
             ColumnKind::Bool if trimmed.eq_ignore_ascii_case(b"true") => Some(Value::Bool(true)),
             ColumnKind::Bool if trimmed.eq_ignore_ascii_case(b"false") => Some(Value::Bool(false)),
             ColumnKind::Pattern(pattern) => time::parse_as(pattern, trimmed),
-            ColumnKind::IsoTime if !is_marker(trimmed) => Some(Value::Text(without_spaces(text))),
+            ColumnKind::IsoTime | ColumnKind::Code if !is_marker(trimmed) => {
+                Some(Value::Text(without_spaces(text)))
+            }
             _ => None,
         };
         match read {
@@ -73,6 +77,29 @@ impl FieldType {
             None if is_marker(trimmed) => Ok(Value::Null),
             None => Err(value),
         }
+    }
+
+    /// What values of this type are, if none of them can equal a filter's `operand`.
+    pub(crate) fn excludes(&self, operand: &str) -> Option<&'static str> {
+        let text = Value::Text(operand.as_bytes().into());
+        let (fits, values) = match &self.0 {
+            ColumnKind::Text | ColumnKind::Code => return None,
+            ColumnKind::Bool => (self.read(text).is_ok(), "true and false"),
+            ColumnKind::Pattern(pattern) if !time::has_date(pattern) => {
+                (operand.len() >= 8, "times of day such as 09:30:00")
+            }
+            ColumnKind::IsoTime | ColumnKind::Pattern(_) => {
+                (text.as_instant().is_some(), "times such as 2024-03-31")
+            }
+            _ => (text.as_number().is_some(), "numbers"),
+        };
+        (!fits).then_some(values)
+    }
+
+    /// Whether `text` would fit if its year had to have only two digits.
+    pub(crate) fn needs_short_year(&self, text: &[u8]) -> bool {
+        let ColumnKind::Pattern(pattern) = &self.0 else { return false };
+        time::parse_as(&pattern.replace("%Y", "%y"), text.trim_ascii()).is_some()
     }
 
     fn is_number(&self) -> bool {
@@ -111,7 +138,7 @@ impl FromStr for FieldType {
 impl fmt::Display for FieldType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match &self.0 {
-            ColumnKind::Text => "text",
+            ColumnKind::Text | ColumnKind::Code => "text",
             ColumnKind::Bool => "boolean",
             ColumnKind::GroupedNumber(b',') => "decimal-comma",
             ColumnKind::PlainNumber | ColumnKind::AnyNumber | ColumnKind::GroupedNumber(_) => {

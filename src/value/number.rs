@@ -148,6 +148,19 @@ pub(super) fn parse_grouped(text: &[u8], mark: u8) -> Option<Value<'static>> {
     parse(plain.as_bytes()).filter(|_| is_grouped)
 }
 
+/// The signs that may stand beside a number in a spreadsheet.
+pub(super) const UNITS: [char; 6] = ['$', '€', '£', '¥', '₹', '%'];
+
+/// The same as [`parse_grouped`], which drops one of the [`UNITS`], as in `-$9.50` or `9 %`.
+pub(super) fn parse_amount(text: &[u8], mark: u8) -> Option<Value<'static>> {
+    parse_grouped(text, mark).or_else(|| {
+        let text = str::from_utf8(text).ok()?;
+        let (sign, rest) = text.split_at(usize::from(text.starts_with('-')));
+        let digits = rest.strip_prefix(UNITS).or(rest.strip_suffix(UNITS))?.trim();
+        parse_grouped(format!("{sign}{digits}").as_bytes(), mark)
+    })
+}
+
 /// Appends the same key as [`encode`] does for the integer's digits.
 #[inline]
 pub(super) fn encode_integer(integer: i128, out: &mut Vec<u8>) {

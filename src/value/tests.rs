@@ -105,6 +105,11 @@ fn a_type_reads_what_it_names_and_nothing_else() {
 fn a_column_has_one_type() {
     for (cells, equality, order) in [
         ("3|NA|-inf|1.50", "number", Ok("number")),
+        ("9.50|12|0.99|0.125", "number", Ok("number")),
+        ("1.0|0.25|1e5|1.5E3|1E+05", "number", Ok("number")),
+        ("3.10|3.9", "text", Ok("number")),
+        ("1E5|12", "text", Ok("number")),
+        ("Marathon 2024|Decade 2020", "text", Ok("text")),
         ("007|12", "text", Ok("number")),
         ("True|FALSE|", "boolean", Ok("boolean")),
         ("2024-03-01|-", "time", Ok("time")),

@@ -61,7 +61,8 @@ pub(super) fn parse_duration(text: &[u8]) -> Option<i128> {
     Some(SpanParser::new().parse_duration(text).ok()?.as_nanos())
 }
 
-/// The date or the instant that all of `text` is under a `pattern` of `strptime`'s.
+/// The date, instant or time of day that all of `text` is under a `pattern` of `strptime`'s. A month
+/// counts as its first day.
 pub(super) fn parse_as(pattern: &str, text: &[u8]) -> Option<Value<'static>> {
     let parsed = strtime::parse(pattern, text).ok()?;
     if let Some(timestamp) = parsed.timestamp() {
@@ -69,7 +70,26 @@ pub(super) fn parse_as(pattern: &str, text: &[u8]) -> Option<Value<'static>> {
         return Some(of_pieces(utc.date(), Some(utc.time()), Some(Offset::UTC)));
     }
     let time = parsed.hour().map(|_| parsed.to_time()).transpose().ok()?;
-    Some(of_pieces(parsed.to_date().ok()?, time, parsed.offset()))
+    if !has_date(pattern) {
+        let nanos = time?.duration_since(Time::midnight()).as_nanos();
+        let digits = digits_needed((nanos % SECOND) as i64);
+        return Some(Value::TimeOfDay { nanos: nanos as i64, digits });
+    }
+    let day = parsed.to_date().ok().or_else(|| {
+        Date::new(parsed.year()?, parsed.month().filter(|_| parsed.day().is_none())?, 1).ok()
+    })?;
+    // `%Y` takes fewer digits than four, but the `24` of `3/4/24` is not the year 24.
+    let is_in_full =
+        || memchr::memmem::find(text, format!("{:04}", day.year()).as_bytes()).is_some();
+    (!(0..1000).contains(&day.year()) || is_in_full())
+        .then(|| of_pieces(day, time, parsed.offset()))
+}
+
+/// Whether a `pattern` has more than a time of day.
+pub(super) fn has_date(pattern: &str) -> bool {
+    let mut letters =
+        pattern.split('%').skip(1).filter_map(|it| it.chars().find(char::is_ascii_alphabetic));
+    letters.any(|letter| !"HIklMSfNpPRTr".contains(letter))
 }
 
 fn of_pieces(day: Date, time: Option<Time>, offset: Option<Offset>) -> Value<'static> {

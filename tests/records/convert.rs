@@ -122,6 +122,73 @@ fn a_filter_compares_values_whole_and_by_their_type() {
 }
 
 #[test]
+fn a_filter_that_could_match_nothing_is_refused() {
+    let dir = Dir::with(&[(
+        "a.csv",
+        "n,lang,day,sum,us\n5,en,2024-03-04,\"13,000\",3/4/2024\n7,de,2024-03-05,250,3/5/2024\n",
+    )]);
+    dir.run("convert a.csv -o a.jsonl");
+    dir.run("convert a.csv -o a.parquet");
+    for name in ["a.csv", "a.jsonl", "a.parquet"] {
+        for (query, advice) in [
+            ("n:=5", "without ="),
+            ("lang:!=en", "NOT"),
+            ("lang:'en'", "double quotes"),
+            ("n:1..6", "n:[a TO b]"),
+            ("n:abc", "--type n="),
+        ] {
+            dir.refuses(&format!("convert {name} --where {query} --suffix .csv"), &[advice]);
+        }
+    }
+    for name in ["a.csv", "a.jsonl"] {
+        for query in ["day:2024", "sum:13000", "us:2024-03-04", "sum:13,000 --type sum=number"] {
+            dir.refuses(
+                &format!("convert {name} --where {query}"),
+                &["--where asks for", "--type"],
+            );
+        }
+        let found =
+            |query| dir.run(&format!("convert {name} --select n --suffix .csv --where {query}"));
+        assert_eq!(found("sum:13000 --type sum=number"), "n\n5\n");
+        assert_eq!(found("sum:250"), "n\n7\n");
+        assert_eq!(found("lang:\"=en\""), "n\n");
+        assert_eq!(found("n:abc --type n=text"), "n\n");
+    }
+}
+
+#[test]
+fn parquet_without_records_has_the_inputs_columns() {
+    let dir = Dir::with(&[
+        ("a.csv", "n,s\n1,a\n"),
+        ("none.csv", "n,s\n"),
+        ("a.jsonl", "{\"n\":1,\"s\":\"a\"}\n"),
+    ]);
+    for (input, columns) in [
+        ("a.csv --where n:2", &["n", "s"][..]),
+        ("a.jsonl --where n:2", &["n", "s"]),
+        ("a.jsonl --where n:2 --select s", &["s"]),
+        ("none.csv", &["n", "s"]),
+    ] {
+        dir.run(&format!("convert {input} -o out.parquet"));
+        assert_eq!(dir.run("convert out.parquet --suffix .jsonl"), "");
+        let message = dir.refuses("count out.parquet", &[]);
+        assert!(message.contains(&format!("are \"{}\";", columns.join("\", \""))), "{message}");
+    }
+}
+
+#[test]
+fn versions_and_codes_stay_text() {
+    let dir = Dir::with(&[("a.csv", "ver,code,price\n3.10,1E5,9.50\n3.1,2310009E13,12\n")]);
+    dir.run("convert a.csv -o a.parquet");
+    for name in ["a.csv", "a.parquet"] {
+        let found = dir.run(&format!(
+            "convert {name} --where ver:3.10 --where price:9.5 --select code --suffix .jsonl"
+        ));
+        assert_eq!(found, "{\"code\":\"1E5\"}\n");
+    }
+}
+
+#[test]
 fn a_field_that_only_a_late_record_has_is_no_error() {
     let lines = format!("{}{{\"late\":1}}\n", "{\"early\":\"a record\"}\n".repeat(20_000));
     let dir = Dir::with(&[("a.jsonl", &lines)]);
@@ -172,7 +239,7 @@ fn an_edit_leaves_all_else_as_it_was() {
             b"text,x\r\n\"\"\"b\",\"NA\"\r\n",
             b"text,x,n\r\n\"a\"\"b\",\"NA\",\"[1,2]\"\r\n",
         ),
-        ("a.tsv", b"1\tab\tc\n", None, b"1\tb\tc\n", b"1\tab\tc\t[1,2]\n"),
+        ("a.tsv", b"1\tab\tc\n", None, b"1\tb\tc\n", b"\"id\"\t\"text\"\t\"n\"\n1\t\"ab\tc\"\t[1,2]\n"),
         ("a.csv", b"text,x\nab,1\n", Some(".jsonl"), b"{\"text\":\"b\",\"x\":1}\n", b"{\"text\":\"ab\",\"x\":1,\"n\":[1,2]}\n"),
         ("a.txt", b"ab\n", Some(".csv"), b"text\nb\n", b"text,n\nab,\"[1,2]\"\n"),
     ];

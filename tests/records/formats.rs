@@ -40,6 +40,58 @@ fn a_tables_header_is_not_shuffled_and_none_is_made_up() {
 }
 
 #[test]
+fn a_header_that_is_written_is_read_as_one() {
+    for json in [
+        "{\"src\":\"cat\",\"tgt\":\"chat\"}\n",
+        "{\"word\":\"cat\"}\n{\"word\":\"dog\"}\n",
+        "{\"q1\":\"q2\",\"2019\":5}\n",
+        "{\"name\":\"ann\",\"date of birth\":\"May\",\"city\":\"Oslo\"}\n",
+        "{\"name\":\"ann\",\"age\":31}\n",
+    ] {
+        let dir = Dir::with(&[("a.jsonl", json)]);
+        dir.run("convert a.jsonl -o a.tsv");
+        assert_eq!(dir.run("convert a.tsv --suffix .jsonl"), json);
+        assert_eq!(dir.read("a.tsv").starts_with('"'), !json.contains("age"), "{json}");
+    }
+}
+
+#[test]
+fn a_tsv_files_columns_are_kept() {
+    let dir = Dir::with(&[
+        ("bare.tsv", "ann\t31\tOslo\nbob\t4\tRome\n"),
+        ("rows.tsv", "ann\t\"Oslo, N\"\t1\nbob\tRome\t2\n"),
+        ("excel.tsv", "name\tcity\tn\nann\t\"Oslo, N\"\t1\n"),
+    ]);
+    assert_eq!(dir.run("convert rows.tsv --suffix .csv"), "ann,\"Oslo, N\",1\nbob,Rome,2\n");
+    assert_eq!(dir.run("convert bare.tsv --suffix .csv"), "ann,31,Oslo\nbob,4,Rome\n");
+    assert_eq!(
+        dir.run("convert excel.tsv --select city --suffix .jsonl"),
+        "{\"city\":\"Oslo, N\"}\n"
+    );
+}
+
+#[test]
+fn a_title_is_not_taken_for_the_header() {
+    for (name, text, line) in [
+        ("a.csv", "Sales report,\nregion,amount\nn,1\n", 2),
+        ("a.csv", "Sales report\n\nregion,manager\nn,ann\n", 3),
+        ("a.csv", "Sales report\nregion;amount\nn;1\n", 2),
+        ("a.csv", "# saved on Monday, at noon\n# by hand\nregion,amount\nn,1\n", 3),
+        ("a.tsv", "Sales report\t\nregion\tamount\nn\t1\n", 2),
+    ] {
+        let why = format!("line {line} looks like the header");
+        Dir::with(&[(name, text)]).refuses(&format!("convert {name} --suffix .jsonl"), &[&why]);
+    }
+    for (name, text) in [
+        ("a.csv", "#name,n\nann,1\nbob,2\n"),
+        ("a.csv", ",name\n0,ann\n1,bob\n"),
+        ("a.tsv", "d1\t\nd2\towl\nd3\twren\n"),
+    ] {
+        assert_eq!(Dir::with(&[(name, text)]).run(&format!("convert {name}")), text);
+    }
+}
+
+#[test]
 fn any_records_become_json_lines() {
     let dir = Dir::with(&[
         ("a.csv", "k,s\n2,\"a\n\"\"b\"\"\"\n"),
@@ -102,6 +154,7 @@ fn what_cannot_be_written_is_refused_and_nothing_is_left() {
         ("a.html -o out", &["a.html", ".jsonl"]),
         ("a.csv -o out --partitions 2 --suffix .warc", &["warc"]),
         ("a.csv -o out --suffix .jsonl", &["--suffix"]),
+        ("a.csv --suffix .xml", &["XML", ".jsonl"]),
         ("a.csv --suffix .csv.gz", &["-o"]),
         ("a.csv -o a.csv", &["a.csv"]),
     ] {

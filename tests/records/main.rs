@@ -2,6 +2,7 @@
 
 mod convert;
 mod dedup;
+mod edits;
 mod formats;
 mod join;
 mod overlap;

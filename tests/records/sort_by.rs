@@ -215,6 +215,18 @@ fn a_column_is_ordered_by_its_type_or_refused() {
         ("250|2,500|13,000|-", "--type k=number", Some("13,000")),
         ("9,5|10|1.000,5", "--type k=decimal-comma", Some("1.000,5")),
         ("12/30/2023|01/02/2024", "--type k=%m/%d/%Y", Some("01/02/2024")),
+        (
+            "2024-03-04 9:30|2024-03-04 10:15|2024-03-05 10:15",
+            "--type k=%F%t%H:%M",
+            Some("2024-03-04 9:30"),
+        ),
+        ("9:30|10:15|11:00", "--type k=%H:%M", Some("9:30")),
+        ("09:30|10:15", "", None),
+        ("Mar 2024|Jan 2025", "--type k=%b%t%Y", Some("Jan 2025")),
+        ("999|1.250|12.000", "--type k=decimal-comma", Some("12.000")),
+        ("0.125|1.250|999", "", None),
+        ("-$20|$9.50|$1,200", "--type k=number", Some("$1,200")),
+        ("9%|10 %", "--type k=number", Some("10 %")),
         ("1|10|2|X", "--type k=text", Some("X")),
     ] {
         let table = |cells: &[&str]| format!("k;x\n{};x\n", cells.join(";x\n"));

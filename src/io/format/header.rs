@@ -3,15 +3,15 @@
 //! The rule looks at the file and at the fields that the user named, and never at the command.
 //! Where the first row could be either, the user is asked.
 
+use super::first_row::{header_below_title, holds_value, looks_like_header};
 use super::spec::Head;
 use super::table_shape::{Further, MAX_COLUMNS, TableShape, trim_row};
 use super::top_rows::{TopRow, TopRows};
-use super::wanted::{self, ID_NAMES, TEXT_NAMES, Wanted};
+use super::wanted::{TEXT_NAMES, Wanted};
 use crate::io::csv;
 use crate::io::entry::{Layout, Unit};
 use crate::io::field::{column_number, list, no_field, same_name};
 use crate::io::framing::Framing;
-use crate::value::{Value, is_marker};
 
 pub(super) fn csv(head: &Head) -> Result<Layout, String> {
     layout(head, TopRows::of_csv(head)?, false)
@@ -38,17 +38,22 @@ pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
     let has_quoting = top.rows.first().is_some_and(|first| first.cells.iter().all(is_quoted))
         && !(head.is_asked_for && head.wanted.header == Some(false));
     let quoted = TopRows::new(head, Framing::Csv { separator: b'\t', terminator: b'\n' });
-    // pandas and spreadsheets quote only the cells that have a tab or a quote in them.
+    // pandas quotes only the cells that have a tab or a quote in them, and Excel those with a comma too.
     let is_escaped = |row: &TopRow| {
-        let has_escapes = |cell: &[u8]| matches!(cell, [b'"', inside @ .., b'"'] if inside.iter().any(|it| b"\t\"".contains(it)));
+        let has_escapes = |cell: &[u8]| matches!(cell, [b'"', inside @ .., b'"'] if inside.iter().any(|it| b"\t\",".contains(it)));
         csv::cells(trim_row(row.bytes), b'\t').any(has_escapes)
     };
     let has_escapes = !head.is_asked_for
         && quoted.agreeing() == top.rows.len()
         && quoted.rows.iter().any(is_escaped);
+    let has_columns = has_columns(head.wanted, &top);
     match layout(head, top, true) {
         // Lines of an id and a text are never in quotes, whatever their text has.
-        Ok(plain) if !has_quoting && (!has_escapes || plain.header.is_empty()) => Ok(plain),
+        Ok(plain)
+            if !has_quoting && (!has_escapes || (plain.header.is_empty() && !has_columns)) =>
+        {
+            Ok(plain)
+        }
         Err(why) if !has_quoting => Err(why),
         _ => layout(head, quoted, true),
     }
@@ -64,11 +69,18 @@ fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
         (_, Some(given)) => given,
         ([first, ..], None) if first.has_known_names(wanted) => true,
         ([first, below @ ..], None) => {
-            if let Some(row) = top.misplaced_header() {
-                let line = 1 + top.framing.count_lines(&head.bytes[..row.end - 1]);
-                return Err(format!("line {line} looks like the header; remove the rows above it"));
+            if let Some(end) = top
+                .misplaced_header()
+                .map(|row| row.end)
+                .or_else(|| header_below_title(head, &top, is_tsv))
+            {
+                let line = 1 + top.framing.count_lines(&head.bytes[..end - 1]);
+                return Err(format!(
+                    "line {line} looks like the header; remove the rows above it, or give --header \
+                     or --no-header if it is not"
+                ));
             }
-            let verdict = looks_like_header(first, below, is_tsv);
+            let verdict = looks_like_header(first, below, is_tsv, separator.is_some());
             is_guessed = verdict.is_none() && is_numbered_document(wanted, first);
             verdict.or(is_guessed.then_some(false)).ok_or_else(|| match unknown_name(wanted) {
                 Some(name) => no_field(name, &first.cells),
@@ -111,81 +123,13 @@ fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
     Ok(Layout { detail: serde_json::to_vec(&shape).map_err(|error| error.to_string())?, ..layout })
 }
 
-/// A survey's header may hold whole questions, but a cell longer than this is a document's text.
-const MAX_TITLE_BYTES: usize = 1024;
-
-/// Whether `first` names the columns of the rows `below`, or `None` if its looks do not tell.
-fn looks_like_header(first: &TopRow, below: &[TopRow], is_tsv: bool) -> Option<bool> {
-    let has_digits = |cell: &String| cell.contains(|c: char| c.is_ascii_digit());
-    let heads_values = |(at, name): (usize, &String)| {
-        let mut cells = below
-            .iter()
-            .filter_map(|row| row.cells.get(at))
-            .filter(|it| !is_marker(it.as_bytes()))
-            .peekable();
-        !is_value(name)
-            && !is_marker(name.as_bytes())
-            && cells.peek().is_some()
-            && cells.all(is_value)
-    };
-    // Ids such as `d1` and `d2` show a column of ids without a name.
-    let starts_with_id = has_digits(&first.cells[0])
-        && below
-            .first()
-            .filter(|next| next.cells.len() > 1)
-            .is_none_or(|next| has_digits(&next.cells[0]));
-    let is_name = |cell: &String| {
-        let (cell, words) = (cell.trim(), cell.split_whitespace().count());
-        let is_title =
-            words <= 3 && cell.starts_with(char::is_uppercase) && !cell.ends_with(['.', '!', '?']);
-        (2..=40).contains(&cell.len())
-            && cell.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && (words == 1 || is_title)
-    };
-    // pandas leaves the column of its index without a name.
-    let names = &first.cells[usize::from(first.cells[0].is_empty())..];
-    let (has_usual_name, are_names) =
-        (names.iter().any(|cell| wanted::is_usual(cell)), names.iter().all(is_name));
-    if ID_NAMES.iter().any(|name| same_name(&first.cells[0], name))
-        || (first.cells.iter().enumerate().any(heads_values)
-            && first.cells.iter().all(|cell| cell.len() <= MAX_TITLE_BYTES)
-            && (below.len() > 1 || !starts_with_id))
-    {
-        Some(true)
-    } else if !is_tsv {
-        (has_usual_name || !names.iter().any(is_value)).then_some(true)
-    } else if starts_with_id || !are_names {
-        Some(false)
-    } else if has_usual_name {
-        Some(true)
-    } else {
-        // Two short words are an id and a text, unless one is written unlike all the cells below it.
-        let style = |cell: &String| {
-            (is_name(cell), cell.starts_with(char::is_uppercase), cell.contains('_'))
-        };
-        let stands_out = |(at, cell): (usize, &String)| {
-            let cells = below.iter().filter_map(|row| row.cells.get(at));
-            (at == 0 || below.len() > 1) && cells.map(style).all(|it| it != style(cell))
-        };
-        let is_record = first.cells.len() == 2 && !first.cells.iter().enumerate().any(stands_out);
-        (below.is_empty() || is_record).then_some(false)
-    }
-}
-
 /// Whether the user gave the id and the text by their columns' numbers, and `row` has a number for
 /// the one and none for the other.
 fn is_numbered_document(wanted: &Wanted, row: &TopRow) -> bool {
-    let holds_value = |name: &String| row.cells.get(column_number(name)?).map(is_value);
-    wanted.id.as_ref().and_then(holds_value) == Some(true)
+    let is_value = |name: &String| row.cells.get(column_number(name)?).map(holds_value);
+    wanted.id.as_ref().and_then(is_value) == Some(true)
         && !wanted.text.is_empty()
-        && wanted.text.iter().all(|name| holds_value(name) == Some(false))
-}
-
-/// Whether `cell` is a number or a time.
-#[expect(clippy::ptr_arg, reason = "it is given to iterators over cells")]
-fn is_value(cell: &String) -> bool {
-    let text = Value::Text(cell.trim().as_bytes().into());
-    text.as_number().is_some() || text.as_instant().is_some()
+        && wanted.text.iter().all(|name| is_value(name) == Some(false))
 }
 
 /// A field that the user named, and that only a header could have.
@@ -193,6 +137,15 @@ fn unknown_name(wanted: &Wanted) -> Option<&str> {
     wanted.named().find(|name| {
         column_number(name).is_none() && !same_name(name, "id") && !same_name(name, "text")
     })
+}
+
+/// Whether a job that needs no text has rows of more than an id and a text. The tabs of a text would
+/// not come to the same number in each row.
+fn has_columns(wanted: &Wanted, top: &TopRows) -> bool {
+    let [first, below @ ..] = &top.rows[..] else { return false };
+    (wanted.whole && !wanted.needs_text)
+        && (first.cells.len() > 2 && !below.is_empty())
+        && below.iter().all(|row| row.cells.len() == first.cells.len())
 }
 
 /// The fewest cells in a row of a table without a header, and what any further ones are. Its
@@ -211,7 +164,7 @@ fn headless_width(wanted: &Wanted, top: &TopRows) -> Result<(usize, Further), St
     };
     let is_misread = |row: &&TopRow| {
         let has_label = row.cells.len() == 2
-            && is_value(&row.cells[1])
+            && holds_value(&row.cells[1])
             && !row.cells[0].contains(|c: char| c.is_ascii_digit());
         words(row, 0) > words(row, 1).max(1) || has_label
     };
@@ -229,6 +182,7 @@ fn headless_width(wanted: &Wanted, top: &TopRows) -> Result<(usize, Further), St
         _ if is_plain_tsv && (id > 0 || last_text.is_some()) => {
             Ok((last_text.unwrap_or(0).max(id).saturating_add(1), Further::Cells))
         }
+        _ if is_plain_tsv && has_columns(wanted, top) => Ok((1, Further::Cells)),
         _ if is_plain_tsv => Ok((1 + usize::from(wanted.needs_text), Further::Text)),
         Some(last) if last >= first.len() => Err(format!(
             "its first row has {} cells, so there is no column {}",

@@ -163,6 +163,24 @@ impl Parser for Objects {
         self.follow(raw, field, &mut |bytes| visit(Written { bytes, escaping: Escaping::Json }))
     }
 
+    fn path_to(&self, raw: &[u8], field: &Field) -> Result<Option<Vec<usize>>> {
+        let mut found = None;
+        let through_list = self.follow(raw, field, &mut |json| {
+            found = Some(json.as_ptr());
+            Ok(())
+        })?;
+        Ok(found.filter(|_| !through_list).and_then(|found| {
+            let (mut path, mut object) = (Vec::new(), raw);
+            while object.as_ptr() != found {
+                let mut values = Members::new(object).map(|(_, it)| &object[it]).enumerate();
+                let (at, value) = values.find(|(_, it)| it.as_ptr_range().contains(&found))?;
+                path.push(at);
+                object = value;
+            }
+            Some(path)
+        }))
+    }
+
     /// Those one level down are named too.
     fn names(&self, raw: &[u8]) -> Vec<String> {
         let name = |key: &[u8]| {

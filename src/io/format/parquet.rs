@@ -180,6 +180,10 @@ impl Parser for ParquetParser {
         self.rows.projection.with_value(row, &field, self.largest_text, |value| visit(&value))
     }
 
+    fn path_to(&self, _: &[u8], field: &Field) -> Result<Option<Vec<usize>>> {
+        Ok(self.resolved(field).and_then(|it| self.rows.projection.schema().struct_path(&it)))
+    }
+
     fn may_have(&self, field: &Field) -> bool {
         self.known(field.name()).is_none_or(|field| field.is_some())
     }

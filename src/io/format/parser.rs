@@ -88,6 +88,25 @@ pub(crate) trait Parser: Send + Sync {
         visit(&self.get(raw, field)?)
     }
 
+    /// Where `field` is: its place among the [`members`](Self::members), and then among those of
+    /// each object on the way. `None` if the record lacks it, or it lies in a list.
+    fn path_to(&self, raw: &[u8], field: &Field) -> Result<Option<Vec<usize>>> {
+        let (mut at, mut path) = (0, None);
+        self.members(raw, &mut |name, _| {
+            if field.is_called(name) {
+                path = Some(vec![at]);
+            }
+            at += 1;
+            Ok(())
+        })?;
+        Ok(path)
+    }
+
+    /// A table's row without its ending, or any empty cells beyond its columns.
+    fn without_padding<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
+        raw
+    }
+
     /// Whether any record of the file could have `field`.
     fn may_have(&self, _: &Field) -> bool {
         true

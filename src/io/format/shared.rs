@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::registry::Format;
-use super::table_shape::values;
+use super::table_shape::{Further, TableShape, values};
 use crate::io::compression::Compression;
 use crate::io::entry::{Entry, Unit};
 use crate::io::framing::Framing;
@@ -16,6 +16,8 @@ pub(crate) struct Header {
     pub bytes: Vec<u8>,
     /// The separator of a table with CSV's quoting.
     pub separator: Option<u8>,
+    /// What the cells beyond a table's columns are.
+    pub further: Further,
     pub first_file: PathBuf,
     pub compression: Option<Compression>,
     /// Whether the file is a table with nothing in it, which agrees with any header.
@@ -31,6 +33,10 @@ impl Header {
             format: Format::of_entry(entry),
             bytes: entry.layout.header.clone(),
             separator,
+            further: match Format::of_entry(entry).is_table() {
+                true => TableShape::of(entry).further,
+                false => Further::Malformed,
+            },
             first_file: entry.shown().to_string().into(),
             compression: entry.compression,
             is_empty_file: entry.layout.unit == Unit::Empty,

@@ -41,7 +41,7 @@ const QUOTED: &str = "the cells seem to be in quotes, as pandas and spreadsheets
                       use --format csv, or --format tsv if the quotes are text";
 
 fn parser(entry: &Entry, wanted: &Wanted) -> Box<dyn Parser> {
-    let shape: TableShape = serde_json::from_slice(&entry.layout.detail).unwrap_or_default();
+    let shape = TableShape::of(entry);
     let header = trim_row(&entry.layout.header).to_vec();
     let hash = xxh3_64_with_seed(&header, shape.separator.unwrap_or(0).into());
     let cells = Vec::new();
@@ -108,6 +108,19 @@ impl TableParser {
     fn written_cell<'a>(&self, raw: &'a [u8], column: usize) -> Option<Written<'a>> {
         let escaping = if self.shape.separator.is_some() { Escaping::Csv } else { Escaping::None };
         Some(Written { bytes: &raw[self.cell(column)?], escaping })
+    }
+
+    /// A separator at the end of each row makes a column with no name and no values.
+    #[inline]
+    fn is_padding(&self, column: usize) -> bool {
+        !self.header.is_empty()
+            && self.names.get(column).is_some_and(String::is_empty)
+            && self.cell(column).is_some_and(|cell| cell.is_empty())
+    }
+
+    /// Whether the fields are just an id, and a text that may have tabs.
+    fn is_bare(&self) -> bool {
+        self.header.is_empty() && self.shape.further == Further::Text
     }
 
     /// Whether `row` closes a quote that an earlier line opened, so that the two are one row.
@@ -207,12 +220,11 @@ impl Parser for TableParser {
     }
 
     fn members<'a>(&'a self, raw: &'a [u8], visit: VisitNamed<'_, 'a>) -> Result<()> {
-        let is_bare = self.header.is_empty() && self.shape.further == Further::Text;
+        let is_bare = self.is_bare();
         let names = if self.header.is_empty() { &self.names(raw) } else { &self.names };
         for (at, name) in names.iter().enumerate() {
             let cell = self.written_cell(raw, if is_bare && at == 1 { REST } else { at });
-            // A separator at the end of each row makes a column with no name and no values.
-            let cell = cell.filter(|cell| !(name.is_empty() && cell.bytes.is_empty()));
+            let cell = cell.filter(|_| !self.is_padding(at));
             cell.map_or(Ok(()), |cell| visit(name.as_bytes(), cell.cell()))?;
         }
         Ok(())
@@ -226,6 +238,23 @@ impl Parser for TableParser {
     fn written(&self, raw: &[u8], field: &Field, visit: VisitWritten<'_>) -> Result<bool> {
         let cell = self.column(field).and_then(|column| self.written_cell(raw, column));
         cell.map_or(Ok(()), visit).map(|()| false)
+    }
+
+    fn path_to(&self, _: &[u8], field: &Field) -> Result<Option<Vec<usize>>> {
+        let column =
+            self.column(field).filter(|&it| self.cell(it).is_some() && !self.is_padding(it));
+        let has_tabs = self.cells.len() > 2;
+        Ok(column.map(|column| match column {
+            // Several columns have no path but the whole row's.
+            REST if has_tabs && !self.is_bare() => Vec::new(),
+            REST => vec![1],
+            1.. if has_tabs && self.is_bare() => vec![1, column - 1],
+            _ => vec![(0..column).filter(|&at| !self.is_padding(at)).count()],
+        }))
+    }
+
+    fn without_padding<'a>(&self, raw: &'a [u8]) -> &'a [u8] {
+        &raw[..self.cells.last().map_or(0, |last| last.end)]
     }
 
     fn may_have(&self, field: &Field) -> bool {

@@ -6,6 +6,7 @@ use memchr::memchr_iter;
 use serde::{Deserialize, Serialize};
 
 use crate::io::csv;
+use crate::io::entry::Entry;
 
 /// As many as a spreadsheet has.
 pub(crate) const MAX_COLUMNS: usize = 16_384;
@@ -25,9 +26,15 @@ pub(super) struct TableShape {
     pub is_guessed: bool,
 }
 
+impl TableShape {
+    pub fn of(entry: &Entry) -> Self {
+        serde_json::from_slice(&entry.layout.detail).unwrap_or_default()
+    }
+}
+
 /// What the cells beyond a table's width are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) enum Further {
+pub(crate) enum Further {
     /// Part of the last one.
     Text,
     /// Columns like the others.

@@ -11,7 +11,9 @@ use crate::io::framing::{Framing, without_bom};
 
 /// How many rows are looked at, and among how many of those the header may be.
 const ROWS: usize = 100;
-const HEADER_ROWS: usize = 20;
+pub(super) const HEADER_ROWS: usize = 20;
+
+pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
 
 pub(super) struct TopRow<'a> {
     pub bytes: &'a [u8],
@@ -35,7 +37,7 @@ impl TopRow<'_> {
         self.has(ID_NAMES) && self.has(TEXT_NAMES)
     }
 
-    fn filled(&self) -> usize {
+    pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
     }
 }
@@ -90,7 +92,7 @@ impl<'a> TopRows<'a> {
     pub fn of_csv(head: &'a Head) -> Result<Self, String> {
         let first_line =
             without_bom(head.bytes).split(|&byte| byte == b'\n').next().unwrap_or_default();
-        let separators = named_separator(first_line).map_or(b",;\t|".into(), |named| vec![named]);
+        let separators = named_separator(first_line).map_or(SEPARATORS.into(), |named| vec![named]);
         let top = |separator| Self::new(head, Framing::Csv { separator, terminator: b'\n' });
         let mut ranked =
             Vec::from_iter(separators.into_iter().map(|it| (top(it).rank(head.wanted), it)));

@@ -49,21 +49,28 @@ impl Schema {
     /// The node of a field that is to be a column of an output, and the group that it is in.
     pub(super) fn selected(&self, name: &str) -> Result<Option<(&Node, &Node)>> {
         let Some(field) = self.find(name) else { return Ok(None) };
-        let found =
-            field.steps.iter().try_fold((&self.root, &self.root), |(node, _), step| match step {
-                PathStep::Child(at)
-                    if node.shape == Shape::Struct && node.levels.repetition == 0 =>
-                {
-                    Some((&node.children[*at], node))
-                }
-                _ => None,
-            });
+        let found = self.struct_path(&field).map(|path| {
+            path.iter().fold((&self.root, &self.root), |(node, _), &at| (&node.children[at], node))
+        });
         let why = || {
             format!("{name:?} lies in a list or a map, so it cannot be a Parquet column by itself")
         };
         found
             .map(Some)
             .ok_or_else(|| Error::invalid(why()).hint("name the whole column, or write .jsonl"))
+    }
+
+    /// The place of `field` in each struct on the way to it, unless it lies in a list or a map.
+    pub fn struct_path(&self, field: &Field) -> Option<Vec<usize>> {
+        let mut node = &self.root;
+        let places = field.steps.iter().map(|step| match *step {
+            PathStep::Child(at) if node.shape == Shape::Struct && node.levels.repetition == 0 => {
+                node = &node.children[at];
+                Some(at)
+            }
+            _ => None,
+        });
+        places.collect()
     }
 
     fn column(&self, number: usize) -> Option<Vec<PathStep>> {

@@ -89,6 +89,9 @@ pub fn run<'a>(
     options.check(against.is_some())?;
     side_outputs.check(options)?;
     let writer = RecordWriter::new(engine, corpus, out)?;
+    if options.repeats.is_some() {
+        writer.encoder().check_edits()?;
+    }
     let job = options
         .settings(Job::new(engine))
         .setting("--against", against.is_some())

@@ -15,6 +15,8 @@ use crate::memory::Share;
 use crate::size::Size;
 use crate::{Error, Result};
 
+pub(crate) const WARC_ENDING: &str = "\r\n\r\n";
+
 /// Turns records into the bytes of one [`RecordWriter`](crate::corpus::RecordWriter)'s format.
 #[derive(Clone, Debug)]
 pub struct RecordEncoder {
@@ -102,20 +104,18 @@ impl RecordEncoder {
         match &self.encoding {
             Encoding::Json(rules) => rules.write(record, out),
             Encoding::Table(table) => table.write(record, out),
-            _ => match record.splice()? {
-                Some(splice) if record.format() == Some(Format::Lines) => {
-                    let text = splice.new.text();
-                    if text.contains(&b'\n') {
-                        return Err(record.error("a line cannot hold a line break"));
-                    }
-                    Ok([splice.before, &text, splice.after]
-                        .iter()
-                        .try_for_each(|part| out.write_all(part))?)
+            _ => {
+                self.check_edits()?;
+                let Some(splice) = record.splice()? else {
+                    return Err(record.error("a line has only a text; name the output .jsonl"));
+                };
+                let text = splice.new.text();
+                if text.contains(&b'\n') {
+                    return Err(record.error("a line cannot hold a line break"));
                 }
-                _ => {
-                    Err(record.error("it cannot be changed in its format; name the output .jsonl"))
-                }
-            },
+                let parts = [splice.before, &text, splice.after];
+                Ok(parts.iter().try_for_each(|part| out.write_all(part))?)
+            }
         }
     }
 
@@ -126,6 +126,17 @@ impl RecordEncoder {
             Encoding::Table(table) => table.ending,
             Encoding::Json(_) => "\n",
             Encoding::Parquet(_) => "",
+        }
+    }
+
+    /// Refuses a format in which no record can be changed.
+    pub(crate) fn check_edits(&self) -> Result<()> {
+        match self.encoding {
+            Encoding::Verbatim(WARC_ENDING) => {
+                Err(Error::invalid("a web archive's pages cannot be changed and stay WARC")
+                    .hint("name the output .jsonl, .csv, .tsv or .parquet"))
+            }
+            _ => Ok(()),
         }
     }
 

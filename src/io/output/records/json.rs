@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::Result;
+use crate::io::field_edit::{FieldEdit, is_utf8, write_exactly};
 use crate::io::format::{Format, ObjectWriter};
 use crate::io::record::Record;
 use crate::io::whole::Whole;
@@ -69,7 +70,7 @@ fn write_spliced(record: &Record<'_>, out: &mut dyn Write) -> Result<()> {
 /// Writes the selected fields of a JSON record, each value with its own bytes.
 fn write_selected(record: &Record<'_>, out: &mut dyn Write) -> Result<()> {
     let ((raw, parser), mut object) = (Whole::parsed(record.whole)?, ObjectWriter::new(out)?);
-    let mut edit = record.edit();
+    let edit = FieldEdit::of(record)?;
     for field in &record.rules().select {
         let mut place = None;
         let through_list = parser.written(raw, field, &mut |written| {
@@ -77,14 +78,20 @@ fn write_selected(record: &Record<'_>, out: &mut dyn Write) -> Result<()> {
             Ok(())
         })?;
         let name = field.name().as_bytes();
-        match (edit.take_if(|(edited, _)| edited.is_called(name)), place) {
-            (Some((_, new)), _) => write_exactly(new, raw, object.member(name)?)?,
+        let path = if edit.is_some() { parser.path_to(raw, field)? } else { None };
+        match (edit.as_ref().zip(path).filter(|((edit, _), path)| edit.touches(path)), place) {
+            (Some(((edit, new), path)), _) => {
+                match edit.replace(&path, &parser.get(raw, field)?, new)? {
+                    Value::Object(json) => write_lines(&json, object.member(name)?)?,
+                    new => write_exactly(&new, raw, object.member(name)?)?,
+                }
+            }
             _ if through_list => parser.get(raw, field)?.write_json(object.member(name)?)?,
             (None, Some(place)) => write_lines(&raw[place], object.member(name)?)?,
             (None, None) => {}
         }
     }
-    if let Some((field, value)) = edit.filter(|(field, _)| record.rules().adds(field)) {
+    if let Some((field, value)) = record.edit().filter(|(field, _)| record.rules().adds(field)) {
         value.write_json(object.member(field.name().as_bytes())?)?;
     }
     object.finish()
@@ -92,35 +99,4 @@ fn write_selected(record: &Record<'_>, out: &mut dyn Write) -> Result<()> {
 
 fn write_lines(json: &[u8], out: &mut dyn Write) -> io::Result<()> {
     syntax::lines(json).try_for_each(|line| out.write_all(line))
-}
-
-/// Writes a `value` that was made from the JSON record `raw`. Stray bytes in a text go back as they
-/// came: as bytes if the record has such, and else as the halves of surrogate pairs that they were.
-fn write_exactly(value: &Value<'_>, raw: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    let Value::Text(text) = value else { return value.write_json(out) };
-    if is_utf8(text) {
-        return write_string(text, out);
-    }
-    let (mut rest, has_stray_bytes) = (&text[..], !is_utf8(raw));
-    out.write_all(b"\"")?;
-    while let Some(chunk) = rest.utf8_chunks().next() {
-        let quoted = serde_json::to_vec(chunk.valid())?;
-        out.write_all(&quoted[1..quoted.len() - 1])?;
-        rest = &rest[chunk.valid().len()..];
-        rest = match *rest {
-            [0xED, high @ 0xA0..=0xBF, low @ 0x80..=0xBF, ref rest @ ..] => {
-                let unit = 0xD000 | u16::from(high & 0x3F) << 6 | u16::from(low & 0x3F);
-                write!(out, "\\u{unit:04x}").map(|()| rest)?
-            }
-            [byte, ref rest @ ..] if has_stray_bytes => out.write_all(&[byte]).map(|()| rest)?,
-            [byte, ref rest @ ..] => write!(out, "\\udc{byte:02x}").map(|()| rest)?,
-            [] => rest,
-        };
-    }
-    out.write_all(b"\"")
-}
-
-#[inline]
-fn is_utf8(bytes: &[u8]) -> bool {
-    simdutf8::basic::from_utf8(bytes).is_ok()
 }

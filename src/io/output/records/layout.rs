@@ -64,7 +64,20 @@ pub(crate) fn output_format(first: &Header, name: Option<&Path>) -> Result<Forma
     let is_written = !matches!(own, Format::Trec | Format::Html | Format::Text);
     let is_text =
         is_compressed(name) || name.extension().is_some_and(|it| it.eq_ignore_ascii_case("txt"));
+    let has_ending = |ending: &&str| {
+        let plain = Format::uncompressed_name(name).map(Path::new);
+        plain.and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case(ending))
+    };
+    // Lines may be those of such a file.
+    let markup = ["xml", "yaml", "yml", "toml"].into_iter().find(has_ending);
     let why = match named {
+        _ if let Some(markup) = markup.filter(|_| own != Format::Lines) => {
+            format!(
+                "{} is named like {}, which is not written",
+                name.display(),
+                markup.to_uppercase()
+            )
+        }
         // Under --format, a text file's name may not be its format's. An output may be named like it.
         _ if is_written
             && own != Format::Parquet

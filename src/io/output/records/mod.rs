@@ -12,6 +12,7 @@ mod parquet_row;
 mod table;
 
 pub use encoder::RecordEncoder;
+pub(crate) use encoder::WARC_ENDING;
 pub(crate) use file::RecordFile;
 pub(crate) use json::JsonRules;
 pub(crate) use layout::{OutputLayout, default_suffix, output_format};

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::Result;
+use crate::io::csv::closing_quote;
 use crate::io::format::Header;
 use crate::io::record::Record;
+use crate::io::whole::Whole;
 use crate::value::Value;
 
 #[derive(Debug)]
@@ -79,9 +81,16 @@ impl TableWriter {
                 Some(splice) => {
                     (splice.before, splice.old, &row[splice.before.len() + splice.old.len()..])
                 }
-                None => (&[self.separator][..], &[][..], out.write_all(row).map(|()| &[][..])?),
+                None => {
+                    let (raw, parser) = Whole::parsed(record.whole)?;
+                    out.write_all(parser.without_padding(raw))?;
+                    (&[self.separator][..], &[][..], &[][..])
+                }
             };
             let new = record.edit().map(|(_, new)| cell(new)).unwrap_or_default();
+            if !old.starts_with(b"\"") {
+                self.check_start(&new).map_err(located)?;
+            }
             out.write_all(before)?;
             // The last column of plain TSV may be a text with tabs in it.
             match !self.has_quoting && old.contains(&b'\t') && !new.contains(&b'\n') {
@@ -111,9 +120,26 @@ impl TableWriter {
             // Quotes tell an empty text from null, and keep a row of one cell from being blank.
             let text = cell(value);
             let must_quote = text.is_empty() && (row.len() == 1 || !matches!(value, Value::Null));
+            self.check_start(&text).map_err(located)?;
             self.write_cell(&text, must_quote, out).map_err(located)?;
         }
         Ok(())
+    }
+
+    /// Refuses a cell that a reader of plain TSV with a header would take to be in quotes.
+    #[inline]
+    fn check_start(&self, text: &[u8]) -> io::Result<()> {
+        match text {
+            [b'"', inside @ ..]
+                if !self.has_quoting
+                    && !self.header.is_empty()
+                    && closing_quote(inside).is_none_or(|end| end == inside.len()) =>
+            {
+                let why = "a cell of this TSV file cannot start with a quote; name the output .csv";
+                Err(io::Error::new(io::ErrorKind::InvalidInput, why))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn write_cell(&self, text: &[u8], must_quote: bool, out: &mut dyn Write) -> io::Result<()> {

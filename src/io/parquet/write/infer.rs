@@ -55,6 +55,11 @@ impl Inferred {
     /// The most that the fields and their names may take.
     pub const MEMORY: usize = 512 << 10;
 
+    /// Whether no record has had a field.
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty()
+    }
+
     /// Starts a record, whose fields go to [`add_field`](Self::add_field).
     pub fn start_record(&mut self) {
         (self.next, self.objects) = (0, self.objects + 1);

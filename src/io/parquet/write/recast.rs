@@ -52,19 +52,43 @@ impl Recast {
         Ok(Self(leaves))
     }
 
-    /// Writes the output's row for `row`, with a new value in the node that is `edited`.
+    /// The output's nodes for the input's field `name`, which `--select` may have moved or repeated.
+    pub(super) fn nodes_for<'t>(
+        &self,
+        template: &'t Template,
+        from: &Projection,
+        name: &str,
+    ) -> Result<Vec<&'t Node>> {
+        let source = from.schema().selected(name)?.map(|(node, _)| node);
+        let leaf = source.filter(|it| it.shape == Shape::Leaf && it.logical != Logical::Null);
+        let Some(wanted) = leaf.and_then(|it| from.numbers().binary_search(&it.leaves.start).ok())
+        else {
+            return Ok(Vec::from_iter(template.schema.selected(name)?.map(|(node, _)| node)));
+        };
+        let copies = self.0.iter().enumerate().filter_map(|(number, source)| match *source {
+            LeafSource::Same(section) | LeafSource::Changed { section, .. }
+                if section == wanted =>
+            {
+                template.schema.path_to(number).last()
+            }
+            _ => None,
+        });
+        Ok(copies.collect())
+    }
+
+    /// Writes the output's row for `row`, with a new `value` in the nodes that are `edited`.
     pub(super) fn apply(
         &self,
         (template, from): (&Template, &Projection),
         mut row: &[u8],
-        edited: Option<(&Node, &Value<'_>)>,
+        (edited, value): (&[&Node], &Value<'_>),
         out: &mut RowWriter<'_>,
     ) -> Result<(), String> {
         let sections: Vec<_> =
             from.leaves().map_while(|leaf| Some((leaf, take_section(leaf, &mut row)?))).collect();
         for (number, (source, to)) in self.0.iter().zip(&template.schema.leaves).enumerate() {
-            match edited.filter(|(node, _)| node.leaves.contains(&number)) {
-                Some((node, value)) if number == node.leaves.start => {
+            match edited.iter().find(|node| node.leaves.contains(&number)) {
+                Some(node) if number == node.leaves.start => {
                     shred(&template.schema, node, value, out)?
                 }
                 Some(_) => {}

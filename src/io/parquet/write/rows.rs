@@ -36,9 +36,13 @@ impl Template {
             Some(recast) => recast,
             None => Recast::new(self, from).map(|recast| source.recast.get_or_init(|| recast))?,
         };
-        let node = edit.map_or(Ok(None), |(name, _)| self.schema.selected(name))?;
-        let edited = node.zip(edit).map(|((node, _), (_, value))| (node, value));
-        recast.apply((self, from), row, edited, out).map_err(Error::invalid)
+        let Some((name, value)) = edit else {
+            return recast
+                .apply((self, from), row, (&[], &Value::Null), out)
+                .map_err(Error::invalid);
+        };
+        let nodes = recast.nodes_for(self, from, name)?;
+        recast.apply((self, from), row, (&nodes, value), out).map_err(Error::invalid)
     }
 
     /// Writes the row of a record, whose `fields` visits each of its fields.
