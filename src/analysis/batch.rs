@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::MAX_TERM_BYTES;
-use super::token::head;
+use super::written::{Evicted, Stem};
 
 /// Every term of a batch starts within this many bytes.
 pub(super) const WINDOW: usize = 4096;
@@ -22,31 +22,8 @@ pub(crate) struct Terms<'a> {
     pub(super) edges: &'a [[u16; 2]],
     /// Whether a term might hold a zero byte, which its head does not tell from padding.
     pub may_hold_zeros: bool,
-    /// Under a stemmer, the words that the whole batch's terms are the stems of.
-    pub written: &'a WrittenWords,
-}
-
-/// Some words before they were stemmed, less the stop words, in no particular order.
-pub(crate) struct WrittenWords {
-    short: Vec<u128>,
-    /// Each is followed by a zero byte.
-    long: Vec<u8>,
-}
-
-impl WrittenWords {
-    pub(super) const NONE: &Self = &Self { short: Vec::new(), long: Vec::new() };
-
-    /// The most bytes that those of one batch take.
-    pub(super) const MEMORY: usize = 16 * EDGES + 2 * (WINDOW + MAX_TERM_BYTES);
-
-    /// The [heads](super::head) of the words of up to 16 bytes.
-    pub fn short(&self) -> &[u128] {
-        &self.short
-    }
-
-    pub fn long(&self) -> impl Iterator<Item = &[u8]> {
-        self.long.split(|&byte| byte == 0).filter(|word| !word.is_empty())
-    }
+    /// If written words are counted, the counts that had to make room during the whole batch.
+    pub evicted: &'a Evicted,
 }
 
 impl<'a> Terms<'a> {
@@ -101,16 +78,12 @@ fn head_at(bytes: &Window, [start, end]: [u16; 2]) -> u128 {
 pub(super) struct Buffers {
     bytes: Window,
     edges: [[u16; 2]; EDGES],
-    written: WrittenWords,
+    evicted: Evicted,
 }
 
 impl Buffers {
     pub fn new() -> Self {
-        Self {
-            bytes: [0; _],
-            edges: [[0; 2]; _],
-            written: WrittenWords { short: Vec::new(), long: Vec::new() },
-        }
+        Self { bytes: [0; _], edges: [[0; 2]; _], evicted: Evicted::new() }
     }
 }
 
@@ -128,21 +101,9 @@ impl<'a, E, F: FnMut(Terms<'_>) -> Result<(), E>> Gatherer<'a, F> {
         Self { buffers, each, len: 0, end: 0, may_hold_zeros: false }
     }
 
-    /// Notes the word, of up to 16 bytes, whose stem comes next.
-    #[inline(always)]
-    pub fn note_head(&mut self, head: u128, is_stop_word: bool) {
-        // Stop words are too common and too random to branch on.
-        let short = &mut self.buffers.written.short;
-        short.push(head);
-        short.truncate(short.len() - usize::from(is_stop_word));
-    }
-
-    /// Notes any word whose stem comes next.
-    pub fn note_word(&mut self, word: &[u8]) {
-        match word.len() {
-            ..=16 => self.note_head(head(word), false),
-            _ => self.buffers.written.long.extend(word.iter().chain(&[0])),
-        }
+    /// Takes at most one count before each term.
+    pub fn evicted(&mut self) -> &mut Evicted {
+        &mut self.buffers.evicted
     }
 
     /// Adds the term at the next position.
@@ -159,12 +120,23 @@ impl<'a, E, F: FnMut(Terms<'_>) -> Result<(), E>> Gatherer<'a, F> {
         self.end_term(16 - head.leading_zeros() as usize / 8)
     }
 
+    /// Adds the stem of the word that is all in `head`.
+    #[inline(always)]
+    pub fn push_stem(&mut self, head: u128, stem: Stem) -> Result<(), E> {
+        // The remainders change nothing, but spare the bounds checks.
+        let bytes = &mut self.buffers.bytes[self.end % WINDOW..];
+        bytes[..16].copy_from_slice(&head.to_le_bytes());
+        bytes[usize::from(stem.shared) % 32..][..2].copy_from_slice(&stem.rest);
+        self.end_term(stem.len.into())
+    }
+
     #[inline(always)]
     fn end_term(&mut self, len: usize) -> Result<(), E> {
         self.buffers.edges[self.len] = [self.end as u16, (self.end + len) as u16];
         (self.len, self.end) = (self.len + 1, self.end + len);
         let is_full = self.len == self.buffers.edges.len()
-            || self.end.max(self.buffers.written.long.len()) >= WINDOW;
+            || self.end >= WINDOW
+            || self.buffers.evicted.is_full();
         if is_full { self.flush() } else { Ok(()) }
     }
 
@@ -185,10 +157,9 @@ impl<'a, E, F: FnMut(Terms<'_>) -> Result<(), E>> Gatherer<'a, F> {
     fn flush(&mut self) -> Result<(), E> {
         let (edges, may_hold_zeros) = (&self.buffers.edges[..self.len], self.may_hold_zeros);
         (self.len, self.end, self.may_hold_zeros) = (0, 0, false);
-        let Buffers { bytes, written, .. } = &*self.buffers;
-        let result = (self.each)(Terms { bytes, edges, may_hold_zeros, written });
-        self.buffers.written.short.clear();
-        self.buffers.written.long.clear();
+        let Buffers { bytes, evicted, .. } = &*self.buffers;
+        let result = (self.each)(Terms { bytes, edges, may_hold_zeros, evicted });
+        self.buffers.evicted.clear();
         result
     }
 }

@@ -26,6 +26,16 @@ pub(super) fn unpack<const N: usize>(packed: Packed<N>, bytes: &mut Vec<u8>) {
     }
 }
 
+/// A word's place among so many `buckets`.
+#[inline(always)]
+pub(super) fn place<const N: usize>(word: Packed<N>, buckets: usize) -> usize {
+    let mix = |hash: u64, part: &u128| {
+        let folded = *part as u64 ^ ((part >> 64) as u64).rotate_left(29);
+        (hash ^ folded).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    };
+    (((word.iter().fold(0, mix) >> 32) * buckets as u64) >> 32) as usize
+}
+
 /// A hash table of fixed size from words to terms, with two entries in each bucket.
 ///
 /// A new word takes the second entry, and moves to the first when it is seen again. So words that
@@ -72,12 +82,7 @@ where
 
     #[inline(always)]
     fn bucket(&mut self, word: Packed<N>) -> Option<&mut Bucket<N>> {
-        let mix = |hash: u64, part: &u128| {
-            let folded = *part as u64 ^ ((part >> 64) as u64).rotate_left(29);
-            (hash ^ folded).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-        };
-        let hash = word.iter().fold(0, mix) >> 32;
         let buckets = &mut **self.buckets.as_mut()?;
-        buckets.get_mut(((hash * buckets.len() as u64) >> 32) as usize)
+        buckets.get_mut(place(word, buckets.len()))
     }
 }

@@ -58,13 +58,10 @@ impl Filter {
     /// The filter of `analysis`. If it stems, its caches take at most `cache_bytes`.
     pub fn new(analysis: Analysis, cache_bytes: usize) -> Filter {
         let bytes = if analysis.analyzer.stems() { cache_bytes } else { 0 };
-        // A letter of these scripts takes two bytes.
-        let wide =
-            matches!(analysis.analyzer, Analyzer::Arabic | Analyzer::Greek | Analyzer::Russian);
-        let long = if wide { bytes / 8 * 5 } else { bytes / 8 };
+        let [short, long] = by_length(analysis.analyzer, bytes);
         Filter {
             rules: Rules { analysis, language: Language::of(analysis) },
-            short: Cache::new(bytes - long),
+            short: Cache::new(short),
             long: Cache::new(long),
             term: Vec::new(),
             keeps_all: false,
@@ -135,6 +132,14 @@ impl Filter {
             _ => through(long, word, term, compute),
         }
     }
+}
+
+/// Divides the `bytes` of a cache between the words of up to 16 bytes and the longer ones.
+pub(super) fn by_length(analyzer: Analyzer, bytes: usize) -> [usize; 2] {
+    // A letter of these scripts takes two bytes.
+    let wide = matches!(analyzer, Analyzer::Arabic | Analyzer::Greek | Analyzer::Russian);
+    let long = if wide { bytes / 8 * 5 } else { bytes / 8 };
+    [bytes - long, long]
 }
 
 /// Appends the word's term from the cache, or else computes it and keeps it there if it fits.

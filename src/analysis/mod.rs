@@ -31,18 +31,20 @@ mod token;
 mod tokenizer;
 mod typed;
 mod words;
+mod written;
 
 #[cfg(test)]
 mod tests;
 
 pub use analyzer::{Analysis, Analyzer};
-pub(crate) use batch::{Terms, WrittenWords};
+pub(crate) use batch::Terms;
 pub(crate) use prefix::Prefix;
 pub use stop_words::StopWords;
 pub(crate) use token::head;
 pub use token::{Counts, Token};
 pub use tokenizer::Tokenizer;
 pub(crate) use typed::{Stemmer, Word};
+pub(crate) use written::{FIRST_DOCUMENTS, WordCount};
 
 /// The version of Unicode whose letters, normal forms and word breaks the analyzers follow.
 pub const UNICODE_VERSION: (u8, u8, u8) = unicode_normalization::UNICODE_VERSION;

@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use super::MAX_WORD_BYTES;
 use super::analyzer::{Analysis, Analyzer};
-use super::batch::{Terms, WINDOW, Window, WrittenWords, span};
+use super::batch::{Terms, WINDOW, Window, span};
+use super::written::Evicted;
 use crate::platform::simd::{self, Kernel, Lanes, ONES, Words};
 
 /// Which bytes make up candidates. Every rule includes all the bytes that are not ASCII.
@@ -158,7 +159,7 @@ impl Scanner {
                         bytes: &self.window,
                         edges: plain,
                         may_hold_zeros,
-                        written: WrittenWords::NONE,
+                        evicted: Evicted::NONE,
                     };
                     each(Stretch::Plain { words, offset })?;
                 }

@@ -4,22 +4,27 @@ use std::convert::Infallible;
 use std::fmt;
 
 use super::analyzer::{Analysis, Analyzer};
-use super::batch::{Buffers, Gatherer, Terms, WrittenWords};
+use super::batch::{Buffers, Gatherer, Terms};
 use super::batcher::Batcher;
 use super::candidate::{ascii, unicode};
-use super::filter::Filter;
+use super::filter::{Filter, by_length};
 use super::scan::{Rule, Scanner, Stretch};
 use super::sink::Sink;
 use super::token::{Counts, Token};
+use super::written::{Evicted, WordCount, WordCounter};
 
 /// The cache of stems in every tokenizer.
 const CACHE_BYTES: usize = 128 << 10;
+
+/// The bytes for counting written words past which more gains little.
+const USEFUL_COUNTER: usize = 32 << 20;
 
 /// An [`Analysis`] with the buffers and the cache that make it fast over many texts.
 pub struct Tokenizer {
     analysis: Analysis,
     scanner: Box<Scanner>,
     filter: Filter,
+    counter: Option<Box<WordCounter>>,
     /// The word being built by a slow path.
     word: String,
     /// They are made for the first batch.
@@ -28,11 +33,8 @@ pub struct Tokenizer {
 
 impl Tokenizer {
     /// The most bytes that one from [`new`](Self::new) holds.
-    pub const MEMORY: usize = size_of::<Scanner>()
-        + size_of::<Buffers>()
-        + WrittenWords::MEMORY
-        + CACHE_BYTES
-        + (16 << 10);
+    pub const MEMORY: usize =
+        size_of::<Scanner>() + size_of::<Buffers>() + Evicted::MEMORY + CACHE_BYTES + (16 << 10);
 
     /// A tokenizer that gives the terms of an [`Analyzer`] or an [`Analysis`].
     pub fn new(analysis: impl Into<Analysis>) -> Self {
@@ -46,6 +48,33 @@ impl Tokenizer {
         let more = Filter::useful_cache(analysis.analyzer).min(*spare / 4);
         *spare -= more;
         Self::with_filter(analysis, |analysis| Filter::new(analysis, CACHE_BYTES + more))
+    }
+
+    /// Like [`with_spare`](Self::with_spare) for a stemmer, but [`batches`](Self::batches) also counts
+    /// the documents of each word as it was written.
+    pub(crate) fn counting(analysis: Analysis, spare: &mut usize) -> crate::Result<Self> {
+        // The counter has the stems of ASCII words, which leaves the filter little to do in English.
+        let parts = if analysis.analyzer == Analyzer::English { 32 } else { 2 };
+        let more = (USEFUL_COUNTER / (parts - 1) * parts).min(*spare / 3);
+        *spare -= more;
+        let cache = (CACHE_BYTES + more) / parts;
+        let counter = WordCounter::new(by_length(analysis.analyzer, CACHE_BYTES + more - cache))?;
+        let tokenizer = Self::with_filter(analysis, |analysis| Filter::new(analysis, cache));
+        Ok(Self { counter: Some(Box::new(counter)), ..tokenizer })
+    }
+
+    /// Names the document whose words are counted next. It must not be before the last one, unless
+    /// the counts have been [drained](Self::drain_counts) since.
+    pub(crate) fn start_document(&mut self, doc: u32) {
+        self.counter.iter_mut().for_each(|counter| counter.doc = doc);
+    }
+
+    /// Hands out the counts of written words that no batch has.
+    pub(crate) fn drain_counts(
+        &mut self,
+        each: impl FnMut(&[u8], WordCount) -> crate::Result<()>,
+    ) -> crate::Result<()> {
+        self.counter.as_mut().map_or(Ok(()), |counter| counter.drain(each))
     }
 
     /// A tokenizer for a few short texts, which a cache would only slow down.
@@ -62,7 +91,14 @@ impl Tokenizer {
 
     pub(super) fn with_filter(analysis: Analysis, filter: impl FnOnce(Analysis) -> Filter) -> Self {
         let scanner = Box::new(Scanner::new());
-        Self { analysis, scanner, filter: filter(analysis), word: String::new(), buffers: None }
+        Self {
+            analysis,
+            scanner,
+            filter: filter(analysis),
+            counter: None,
+            word: String::new(),
+            buffers: None,
+        }
     }
 
     #[cfg(test)]
@@ -110,13 +146,23 @@ impl Tokenizer {
         each: &mut dyn FnMut(Terms<'_>) -> Result<(), E>,
     ) -> Result<Counts, E> {
         let ascii_is_final = self.ascii_is_final();
-        let Self { analysis, ref mut scanner, ref mut filter, ref mut word, ref mut buffers } =
-            *self;
+        let Self { analysis, scanner, filter, counter, word, buffers } = self;
+        let (analysis, counter) = (*analysis, counter.as_deref_mut());
         let gatherer = Gatherer::new(buffers.get_or_insert_with(|| Box::new(Buffers::new())), each);
-        let mut batcher =
-            Batcher { analysis, text, filter, buffer: word, gatherer, counts: Counts::default() };
+        let mut batcher = Batcher {
+            analysis,
+            text,
+            filter,
+            counter,
+            buffer: word,
+            gatherer,
+            counts: Counts::default(),
+        };
         scanner.scan(text, Rule::of(analysis), |stretch| match stretch {
             Stretch::Plain { words, .. } if ascii_is_final => batcher.terms(words),
+            Stretch::Plain { words, offset } if batcher.counter.is_some() => {
+                batcher.counted_words(words, offset)
+            }
             Stretch::Plain { words, offset } => batcher.words(words, offset),
             Stretch::Other(span) => batcher.slowly(span, None),
         })?;

@@ -11,10 +11,10 @@ use std::io::Write;
 use super::segment::{FieldReader, Term};
 use super::write::FragmentWriter;
 use crate::Result;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, FIRST_DOCUMENTS};
 
-/// How many of a word's first documents are samples.
-pub(crate) const FIRST_SAMPLES: usize = 6;
+/// The most samples of a word.
+const SAMPLES: usize = FIRST_DOCUMENTS + 1;
 
 /// Appends the entry of a folded word. If the index removes accents, it is the word without them,
 /// so that it is found as its stem is, and then a zero byte and the word with them.
@@ -71,28 +71,31 @@ impl Counts {
 /// Chooses the samples of one word, and counts its other documents.
 #[derive(Default)]
 pub(crate) struct Samples {
-    docs: Vec<u32>,
+    docs: [u32; SAMPLES],
+    len: usize,
     pub others: u64,
 }
 
 impl Samples {
     /// Adds a document that is not before the last one.
+    #[inline]
     pub fn push(&mut self, doc: u32) {
-        if self.docs.last() != Some(&doc) {
-            self.others += self.docs.drain(self.docs.len().min(FIRST_SAMPLES)..).count() as u64;
-            self.docs.push(doc);
+        if self.docs[..self.len].last() != Some(&doc) {
+            self.others += u64::from(self.len == SAMPLES);
+            self.len = SAMPLES.min(self.len + 1);
+            self.docs[self.len - 1] = doc;
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.docs.is_empty()
+        self.len == 0
     }
 
     /// Makes them the writer's open list.
     pub fn write(self, writer: &mut FragmentWriter, out: &mut (impl Write + ?Sized)) -> Result<()> {
-        let placeholder = self.is_empty().then_some(0);
-        writer.values(self.docs.into_iter().chain(placeholder), out)?;
-        writer.add_occurrences(self.others.saturating_mul(2) | u64::from(placeholder.is_some()));
+        let len = self.len.max(1);
+        writer.postings(&self.docs[..len], &[1; SAMPLES][..len], &[1; SAMPLES][..len], &[], out)?;
+        writer.add_occurrences(self.others.saturating_mul(2) | u64::from(self.is_empty()));
         Ok(())
     }
 }

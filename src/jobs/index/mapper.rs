@@ -62,7 +62,10 @@ impl<'a> IndexMapper<'a> {
         Ok(Self {
             task,
             fields,
-            tokenizer: Tokenizer::with_spare(schema.analysis, &mut spare),
+            tokenizer: match schema.has_written_words() {
+                true => Tokenizer::counting(schema.analysis, &mut spare)?,
+                false => Tokenizer::with_spare(schema.analysis, &mut spare),
+            },
             postings: Postings::new(schema, Postings::LEAST_BYTES + spare)?,
             store: schema.stored.then(|| Store::new(schema, input)).transpose()?,
             sources: SourceRuns::new(task, input),
@@ -186,6 +189,6 @@ impl Mapper for IndexMapper<'_> {
         }
         self.sources.close(self.doc, out)?;
         self.emit_entries(out)?;
-        self.postings.finish(out)
+        self.postings.finish(&mut self.tokenizer, out)
     }
 }

@@ -5,7 +5,7 @@ use super::inverter::Inverter;
 use super::piece;
 use super::span::SPAN;
 use super::tag::Tag;
-use super::written::WordCounter;
+use super::written::CountEmitter;
 use crate::analysis::{Analysis, MAX_TERM_BYTES, Terms, Tokenizer};
 use crate::corpus::Field;
 use crate::index::{Detail, Schema, norm};
@@ -27,8 +27,7 @@ pub(super) struct Text<'a> {
 /// Feeds the inverter, and spills it when it is full.
 pub(super) struct Postings {
     inverter: Inverter,
-    /// Only under a stemmer.
-    words: Option<WordCounter>,
+    words: CountEmitter,
     analysis: Analysis,
     detail: Detail,
     /// With several text fields, the inverter's terms start with their field's tag.
@@ -43,16 +42,12 @@ pub(super) struct Postings {
 
 impl Postings {
     const BUFFERS: usize = 1 + MAX_TERM_BYTES + piece::MAX_BYTES;
-    pub const LEAST_BYTES: usize = Self::BUFFERS + Inverter::LEAST_BYTES + WordCounter::LEAST_BYTES;
+    pub const LEAST_BYTES: usize = Self::BUFFERS + Inverter::LEAST_BYTES;
 
     pub fn new(schema: &Schema, bytes: usize) -> Result<Self> {
-        let mut spare = bytes - Self::LEAST_BYTES;
         Ok(Postings {
-            words: schema
-                .has_written_words()
-                .then(|| WordCounter::new(schema, &mut spare))
-                .transpose()?,
-            inverter: Inverter::new(Inverter::LEAST_BYTES + spare, schema.counts_distinct_terms())?,
+            words: CountEmitter::new(schema),
+            inverter: Inverter::new(bytes - Self::BUFFERS, schema.counts_distinct_terms())?,
             analysis: schema.analysis,
             detail: schema.detail,
             is_tagged: schema.text_fields().len() > 1,
@@ -76,6 +71,7 @@ impl Postings {
         out: &mut Emitter,
     ) -> Result<u32> {
         (self.position, self.early_length) = (0, None);
+        tokenizer.start_document(text.doc);
         let (mut tokens, mut has_gaps) = (0, false);
         let mut add_item = |item: &[u8]| {
             if self.position > 0 {
@@ -105,8 +101,8 @@ impl Postings {
     }
 
     /// Emits all that it holds, at the end of a task.
-    pub fn finish(&mut self, out: &mut Emitter) -> Result<()> {
-        self.words.as_mut().map_or(Ok(()), |words| words.flush(out))?;
+    pub fn finish(&mut self, tokenizer: &mut Tokenizer, out: &mut Emitter) -> Result<()> {
+        tokenizer.drain_counts(|word, count| self.words.emit(word, count, out))?;
         self.spill(out)
     }
 
@@ -129,8 +125,8 @@ impl Postings {
     #[inline]
     fn push(&mut self, mut terms: Terms<'_>, text: &Text, out: &mut Emitter) -> Result<()> {
         let tag = self.is_tagged.then(|| Tag::Field(text.field).byte());
-        if let Some(words) = &mut self.words {
-            words.add(terms.written, text.doc, out)?;
+        for (word, count) in terms.evicted.iter() {
+            self.words.emit(word, count, out)?;
         }
         while let Some(some) = terms.take((SPAN - self.position % SPAN) as usize) {
             self.inverter.push(some, tag)?;
