@@ -11,7 +11,7 @@ import select
 import socket
 import subprocess
 import sysconfig
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self, cast
 
@@ -61,9 +61,11 @@ class Command:
         stdin: IO[bytes] | int | None = None,
         stdout: IO[bytes] | int | None = None,
         spooled: Mapping[str, Spooled] = {},
+        warn: Callable[[str], None] = _errors.warn,
     ) -> None:
         """`spooled` has the scratch files that the command reads, by what a message should call them."""
         self._progress = progress
+        self._warn = warn
         self._names = {file.path: name for name, file in spooled.items()}
         self._unread = b""
         self._said = b""
@@ -194,7 +196,7 @@ class Command:
                         self._progress.phase(progress["phase"], progress["done"], progress["total"])
                 case {"warning": warning}:
                     self._progress.clear()
-                    _errors.warn(self._about_items(warning))
+                    self._warn(self._about_items(warning))
                 case ending:
                     self._events |= ending
 
@@ -211,10 +213,11 @@ def run(
     options: Mapping[str, Any],
     stdin: IO[bytes] | None = None,
     directory: str | None = None,
+    warn: Callable[[str], None] = _errors.warn,
 ) -> dict[str, Any]:
     """Runs a command to its end, and gives the figures of `--stats`."""
     progress = Progress(name[-1], cast(_options.Sorting, options))
-    with Command(name, operands, options, progress, directory, stdin) as command:
+    with Command(name, operands, options, progress, directory, stdin, warn=warn) as command:
         return command.wait()
 
 

@@ -61,9 +61,19 @@ def failure(status: int, said: str) -> Exception:
     return ChildProcessError(f"the extsort-mr process {ending}" + (f": {said.strip()}" if said.strip() else ""))
 
 
-def warn(message: str) -> None:
-    """Issues a warning that points at the user's call."""
+def warn(message: str, may_raise: bool = True) -> None:
+    """Issues a warning that points at the user's call. Unless it `may_raise`, a filter of "error" only shows it."""
     frame, level = sys._getframe(), 1
     while frame.f_back and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
         frame, level = frame.f_back, level + 1
-    warnings.warn(reword(message), stacklevel=level)
+    try:
+        warnings.warn(reword(message), stacklevel=level)
+    except UserWarning as warning:
+        if may_raise:
+            raise
+        warnings.showwarning(warning, UserWarning, frame.f_code.co_filename, frame.f_lineno)
+
+
+def warn_of_commit(message: str) -> None:
+    """Warns of a change that may already be committed. An exception would say that nothing has changed."""
+    warn(message, may_raise=False)

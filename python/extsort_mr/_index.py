@@ -8,7 +8,7 @@ from typing import Any, Self, Unpack
 
 from . import _grep, _native, _options, _typed
 from ._changing import changing
-from ._errors import warn
+from ._errors import warn_of_commit
 from ._filters import Filter, query_text
 from ._hit import Hits, Suggestion
 from ._ids import Id, id_bytes
@@ -190,7 +190,7 @@ class Index:
         with self.writer(**job) as writer:
             writer.add(source, sync=sync, **reading)
         if not writer.changes.added and not (sync and len(self)):
-            warn("the source has no documents")
+            warn_of_commit("the source has no documents")
         return writer.changes
 
     def delete(

@@ -2,7 +2,7 @@
 
 import operator
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import TypeAlias, TypedDict
 
 from . import _native, _options
@@ -58,6 +58,8 @@ def request(
     """What runs the queries, and the page that is wanted of each."""
     if syntax and (all or prefix or typos):
         raise ValueError("all, prefix and typos are for plain queries; with syntax, write +word, word* and word~1")
+    if isinstance(sort, Mapping | Set):
+        raise TypeError(f'sort cannot be a {type(sort).__name__}; give a list of fields, such as ["day:r", "title"]')
     plain = None if syntax else (bool(all), bool(prefix), bool(typos))
     filters = [] if filter is None else conditions(filter)
     weighted = [] if weights is None else list(dict(weights).items())

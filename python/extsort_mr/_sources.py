@@ -70,7 +70,11 @@ def _paths_or_items(source: Any, options: Mapping[str, Any]) -> list[str] | Iter
     if first and isinstance(first[0], os.PathLike):
         return [os.fsdecode(path) for path in itertools.chain(first, items)]
     if isinstance(source, Sequence) and first and all(names_a_file(item) for item in itertools.islice(source, 3)):
-        warn(f"strings in a list are texts, even {first[0]!r}; to read the files, give a list of Paths")
+        why = f"strings in a list are texts, even {first[0]!r}; to read the files, give a list of Paths"
+        if options.get("sync"):
+            # The sync would delete the documents of those very files.
+            raise ValueError(why)
+        warn(why)
     if first:
         _refuse_file_options(options, "an iterable")
     return itertools.chain(first, items)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Unpack
 
 from . import _native, _options
-from ._errors import warn
+from ._errors import warn_of_commit
 from ._filters import Filter, conditions
 from ._ids import Id, each_id
 from ._progress import Progress
@@ -55,7 +55,7 @@ class Writer:
     def add(self, source: Source, *, sync: bool = False, **options: Unpack[_options.Reading]) -> None:
         """As `Index.add`. Python's objects are read now, and files at the commit."""
         _options.check("add", options, _options.Reading)
-        with self._step(), opened(source, {**self._options, **options}) as inputs:
+        with self._step(), opened(source, {**self._options, **options, "sync": sync}) as inputs:
             if isinstance(inputs, list):
                 self._add_files(inputs, sync, options)
             elif isinstance(inputs, Spooled):
@@ -153,7 +153,7 @@ class Writer:
             if self._is_small:
                 self._request.seek(0)
                 mem, tmp = _options.cap(self._options.get("mem")), _options.scratch(self._options)
-                self.changes = Changes(*_native.change(path, self._request.read(), mem, tmp, warn))
+                self.changes = Changes(*_native.change(path, self._request.read(), mem, tmp, warn_of_commit))
                 return
             # Importing `subprocess` is slow, and a program that only searches and makes small changes never needs it.
             from ._command import run
@@ -161,10 +161,10 @@ class Writer:
             self._spill()
             self._request.flush()
             os.lseek(self._request.fileno(), 0, os.SEEK_SET)
-            counters = run(["binding", "change"], [str(path)], self._options, self._request, self._directory)[
-                "counters"
-            ]
-            self.changes = Changes(*(counters.get(f"{name}_documents", 0) for name in Changes._fields))
+            stats = run(
+                ["binding", "change"], [str(path)], self._options, self._request, self._directory, warn_of_commit
+            )
+            self.changes = Changes(*(stats["counters"].get(f"{name}_documents", 0) for name in Changes._fields))
 
     def _close(self) -> None:
         self._request.close()

@@ -101,3 +101,17 @@ def test_dates_are_instants_from_objects_and_from_tables(tmp_path):
         assert [hit.id for hit in index.search("owl", filter={"at": times[0]})] == ["a"]
         hits = index.search("owl", filter={"at": datetime.date(2024, 3, 31)}, facets="at")
         assert hits.facets == {"at": {"2024-03-31T00:00:00Z": 1, "2024-03-31T09:00:00Z": 1}}
+
+
+@pytest.mark.parametrize("sort", [{"day": "desc"}, {"day", "site"}])
+def test_a_sort_must_be_in_order(index, sort):
+    with pytest.raises(TypeError, match="list of fields"):
+        index.search("memory", sort=sort)
+
+
+def test_like_passes_over_the_words_of_a_replaced_copy():
+    own = dict(id="a", text=" ".join(f"rare{n}" for n in range(30)) + " owl")
+    others = [dict(id=f"o{n}", text="owl" if n < 3 else "lark " * 2000) for n in range(40)]
+    index = mr.Index.build("like.idx", [own, *others], store=True)
+    index.add([own])
+    assert [hit.id for hit in index.like("a")] == ["o0", "o1", "o2"]

@@ -2,6 +2,7 @@ import asyncio
 import concurrent.futures
 import os
 import random
+import warnings
 from pathlib import Path
 
 import extsort_mr as mr
@@ -125,3 +126,20 @@ def test_a_task_may_outlive_the_change_that_started_it(index):
         return await task
 
     assert asyncio.run(main()) == 1
+
+
+@both_ways
+def test_a_warning_about_a_commit_is_never_an_exception(index, options):
+    with warnings.catch_warnings(record=True) as shown:
+        warnings.simplefilter("error")
+        assert index.add([dict(id="b", text="a" * 300 + " b")], **options).added == 1
+        assert len(shown) == 1
+        index.add([], **options)
+    assert "no documents" in str(shown[-1].message)
+
+
+def test_a_sync_refuses_strings_that_name_files(index):
+    Path("a.txt").write_text("owl")
+    with pytest.raises(ValueError, match="list of Paths"):
+        index.add(["a.txt"], sync=True)
+    assert list(records(index)) == ["a"]

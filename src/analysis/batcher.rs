@@ -96,7 +96,10 @@ impl<E, F: FnMut(Terms<'_>) -> Result<(), E>> Batcher<'_, F> {
         let Some(counter) = self.counter.as_deref_mut().filter(|_| is_simple) else {
             return self.slowly(span, Some((word, head)));
         };
-        let term = self.filter.term(word);
+        let term = match counter.has(head) {
+            true => self.filter.term(word),
+            false => self.filter.uncached_stem(word),
+        };
         counter.count(word, term, self.gatherer.evicted());
         self.counts.tokens += u64::from(!term.is_empty());
         self.counts.positions += 1;

@@ -124,6 +124,13 @@ impl Filter {
         &self.term
     }
 
+    /// [`term`](Self::term) under a stemmer, for a word that the caller will keep the stem of.
+    pub fn uncached_stem(&mut self, word: &[u8]) -> &[u8] {
+        self.term.clear();
+        self.rules.stem(word, &mut self.term);
+        &self.term
+    }
+
     fn stem(&mut self, word: &[u8]) {
         let Filter { rules, short, long, term, .. } = self;
         let compute = |term: &mut Vec<u8>| rules.stem(word, term);

@@ -17,7 +17,7 @@ use super::written::{Evicted, WordCount, WordCounter};
 const CACHE_BYTES: usize = 128 << 10;
 
 /// The bytes for counting written words past which more gains little.
-const USEFUL_COUNTER: usize = 32 << 20;
+const USEFUL_COUNTER: usize = 24 << 20;
 
 /// An [`Analysis`] with the buffers and the cache that make it fast over many texts.
 pub struct Tokenizer {

@@ -114,14 +114,25 @@ impl Analysis {
 
     /// Whether a folded word is a stop word, or could become one with more letters.
     pub(crate) fn starts_stop_word(self, start: &[u8]) -> bool {
-        let starts = |word: &str| word.as_bytes().starts_with(start);
-        match (self.stop_words, Language::of(self)) {
-            (Some(list), _) => list.iter().any(starts),
-            (None, Some(language)) => language.starts_stop_word(&String::from_utf8_lossy(start)),
-            (None, None) if self.analyzer == Analyzer::Cjk && starts("www") => true,
-            (None, None) => {
-                self.analyzer.follows_lucene() && english::STOP_WORDS.into_iter().any(starts)
+        let own = Language::of(self).filter(|_| self.stop_words.is_none());
+        own.is_some_and(|it| it.starts_stop_word(&String::from_utf8_lossy(start)))
+            || self.all_stop_words().any(|word| {
+                word.starts_with(start) || self.without_accents(word).starts_with(start)
+            })
+    }
+
+    /// The stop words, folded.
+    pub(crate) fn all_stop_words(self) -> impl Iterator<Item = &'static [u8]> {
+        let words: Box<dyn Iterator<Item = &str>> = match (self.stop_words, Language::of(self)) {
+            (Some(list), _) => Box::new(list.iter()),
+            (None, Some(language)) => Box::new(language.stop_words().iter().map(String::as_str)),
+            _ if self.analyzer == Analyzer::English => Box::new(english::STOP_WORDS.into_iter()),
+            _ if self.analyzer == Analyzer::Cjk => {
+                let words = english::STOP_WORDS.into_iter().chain(["s", "t", "www"]);
+                Box::new(words.filter(|word| english::is_cjk_stop_word(word.as_bytes())))
             }
-        }
+            _ => Box::new(std::iter::empty()),
+        };
+        words.map(str::as_bytes)
     }
 }

@@ -9,7 +9,6 @@ use std::hint::select_unpredictable;
 use bytemuck::{Pod, Zeroable, bytes_of, pod_read_unaligned};
 
 use super::MAX_TERM_BYTES;
-use super::batch::WINDOW;
 use super::cache::{Packed, pack};
 use crate::Result;
 use crate::memory::Array;
@@ -52,9 +51,10 @@ pub(crate) struct Evicted(Vec<u8>);
 
 impl Evicted {
     pub(super) const NONE: &Self = &Self::new();
+    const FULL: usize = 4 << 10;
 
     /// The most bytes that it takes, if it is cleared once it [is full](Self::is_full).
-    pub(super) const MEMORY: usize = 2 * (WINDOW + 2 + size_of::<WordCount>() + MAX_TERM_BYTES);
+    pub(super) const MEMORY: usize = 2 * (Self::FULL + 2 + size_of::<WordCount>() + MAX_TERM_BYTES);
 
     pub(super) const fn new() -> Self {
         Self(Vec::new())
@@ -62,7 +62,7 @@ impl Evicted {
 
     #[inline(always)]
     pub(super) fn is_full(&self) -> bool {
-        self.0.len() >= WINDOW
+        self.0.len() >= Self::FULL
     }
 
     pub(super) fn clear(&mut self) {
@@ -243,6 +243,11 @@ impl WordCounter {
     #[inline(always)]
     pub fn prefetch(&self, head: u128) {
         prefetch(self.short.pairs.as_ptr().wrapping_add(self.short.pair_of([head])));
+    }
+
+    /// Whether a word of up to 16 bytes has a slot.
+    pub fn has(&self, head: u128) -> bool {
+        self.short.find([head]).is_some()
     }
 
     /// Counts a word of up to 16 bytes and gives its stem, if that is known.

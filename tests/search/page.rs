@@ -30,6 +30,11 @@ fn facets_take_the_place_of_the_hits() {
     let index = pages(&[]);
     let facets = index.ask("search", &["memory", "--facet", "site", "--facet", "day:1"]);
     assert_eq!(facets, "site\tx.org\t2\nsite\ty\\torg\t1\nday\t3\t1\n");
+    index.assert_refuses(
+        &["search", "idx", "memory", "--facet", "site", "--lines"],
+        "",
+        "no --lines",
+    );
     let topics =
         ["search", "idx", "--topics", "-", "--json", "--facet", "site:1", "--sort", "day", "-k1"];
     let line: serde_json::Value =

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use super::inputs::{Cut, Input};
-use super::written::write_word;
 use crate::Result;
 use crate::index::format::BLOCK;
 use crate::index::format::layout::Section;
@@ -12,6 +11,7 @@ use crate::index::schema::Detail;
 use crate::index::segment::{END, GapBuffer, Term};
 use crate::index::terms::MergedTerms;
 use crate::index::write::FragmentWriter;
+use crate::index::written::Samples;
 
 pub(super) fn write_terms(
     inputs: &[Input],
@@ -44,7 +44,12 @@ pub(super) fn write_terms(
         }
         text.clone_into(last.get_or_insert_default());
         if field == schema.written_field() {
-            write_word(inputs, text, parts, writer, out)?;
+            let mut samples = Samples::default();
+            for part in parts {
+                let input = Input::of(inputs, part);
+                samples.push_live(text, part, |doc| input.renumber(doc))?;
+            }
+            samples.write(writer, out)?;
             writer.end_term(text, out)?;
             continue;
         }

@@ -8,6 +8,5 @@ mod documents;
 mod inputs;
 mod lists;
 mod parts;
-mod written;
 
 pub(crate) use parts::Merge;

@@ -51,7 +51,7 @@ pub(super) fn add_count(
     samples: &mut Samples,
 ) -> Option<()> {
     let base = base(varint::take(&mut value)?);
-    samples.others += varint::take(&mut value)?;
+    samples.push_unlisted(varint::take(&mut value)?);
     for &doc in value.as_chunks().0 {
         samples.push((base + u64::from(u32::from_le_bytes(doc))) as u32);
     }

@@ -1,12 +1,12 @@
 //! Queries that are only words, as a visitor types them into a search box.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::leaves::{Leaves, count_term};
 use super::tree::{Clauses, Kind, Leaf};
 use crate::Result;
 use crate::analysis::{Prefix, Word};
-use crate::search::words::{Expansion, Lexicon};
+use crate::search::words::{Automaton, Expansion, Lexicon};
 
 /// Only this many of a query's words may have typos, so that a pasted page stays cheap.
 const MAX_WORDS_WITH_TYPOS: usize = 32;
@@ -44,8 +44,15 @@ impl Leaves<'_> {
             Lexicon::require(self.index, fields.clone(), "typos")?;
         }
         let (mut counts, mut loose, mut last) = (BTreeMap::new(), Vec::new(), None);
+        // Documents that have `für` have no term for it, so the `fur` that stands for it is optional.
+        let stop_words = analysis.all_stop_words().filter(|_| options.all && analysis.fold_accents);
+        let bare_stop_words =
+            BTreeSet::from_iter(stop_words.map(|it| analysis.without_accents(it)));
+        let mut doubtful = BTreeMap::new();
         let mut finish = |word: Word| {
-            if options.edits(&word) > 0
+            if bare_stop_words.contains(&word.folded[..]) && !word.term.is_empty() {
+                count_term(&mut doubtful, &word.term);
+            } else if options.edits(&word) > 0
                 && !word.term.is_empty()
                 && loose.len() < MAX_WORDS_WITH_TYPOS
             {
@@ -56,12 +63,16 @@ impl Leaves<'_> {
         };
         analysis.for_each_word(text, |word| last.replace(word).into_iter().for_each(&mut finish));
         let is_unfinished = |word: &mut Word| {
-            options.prefix && !text[word.span.end..].contains(char::is_whitespace)
+            options.prefix
+                && !text[word.span.end..].contains(char::is_whitespace)
+                && !analysis.without_accents(&word.folded).is_empty()
         };
         let unfinished = last.take_if(is_unfinished);
         last.into_iter().for_each(finish);
 
         let mut words = self.terms(counts, fields.clone())?;
+        let mut clauses =
+            Clauses { optional: self.terms(doubtful, fields.clone())?, ..Clauses::default() };
         let leaf = |word: &Word, is_unfinished| {
             let (edits, folded) = (options.edits(word), analysis.without_accents(&word.folded));
             let expansion = Expansion { word: &folded, term: &word.term, edits, is_unfinished };
@@ -74,15 +85,28 @@ impl Leaves<'_> {
             Ok::<_, crate::Error>(Leaf::node(fields.clone(), kind))
         };
         for word in &loose {
-            words.push(leaf(word, false)?);
+            let may_vanish = self.may_be_stop_word(word, options)?;
+            if may_vanish { &mut clauses.optional } else { &mut words }.push(leaf(word, false)?);
         }
-        let mut clauses = Clauses::default();
         if let Some(word) = &unfinished {
             // In `king o` the last word may become a stop word, which no document has as a term.
-            let may_vanish = analysis.starts_stop_word(&word.folded);
+            let may_vanish = word.term.is_empty() || analysis.starts_stop_word(&word.folded);
             if may_vanish { &mut clauses.optional } else { &mut words }.push(leaf(word, true)?);
         }
         if options.all { &mut clauses.required } else { &mut clauses.optional }.extend(words);
         Ok(clauses.simplified())
+    }
+
+    /// Whether a required word is in no document, and may be a typo of a stop word.
+    fn may_be_stop_word(&self, word: &Word, options: Plain) -> Result<bool> {
+        let edits = if options.all { options.edits(word) } else { 0 };
+        let near =
+            (edits > 0).then(|| Automaton::new(&String::from_utf8_lossy(&word.folded), edits));
+        let Some(near) = near.flatten() else { return Ok(false) };
+        if !self.analysis.all_stop_words().any(|it| near.accepts(&String::from_utf8_lossy(it))) {
+            return Ok(false);
+        }
+        let lexicon = Lexicon::require(self.index, self.index.schema().text_fields(), "typos")?;
+        Ok(!lexicon.has(&word.term)?)
     }
 }

@@ -251,3 +251,66 @@ fn suggestions_are_the_commonest_written_words_and_never_deleted_ones() {
         }
     }
 }
+
+fn texts(runs: &[(&str, usize)]) -> Vec<String> {
+    runs.iter().flat_map(|&(text, count)| vec![text.to_owned(); count]).collect()
+}
+
+/// An English index after these deletions, and the same after a merge.
+fn thinned(texts: &[String], deleted: impl IntoIterator<Item = usize>) -> [Index; 2] {
+    let index = built(&options(Analyzer::English, false), &[texts], &Vec::from_iter(deleted));
+    [open(&merged(&index, 5000).unwrap()).unwrap(), index]
+}
+
+#[test]
+fn a_words_stem_tells_what_is_left_of_it_when_its_samples_are_deleted() {
+    let counted = |word: &str, count| (word.to_owned(), count);
+    let [after_merge, _] = thinned(&texts(&[("zebrafishing", 8), ("zebrafish", 1)]), 0..8);
+    assert_eq!(found(&after_merge, "zebrafishi", TYPING), [0u64; 0]);
+    for index in thinned(&texts(&[("memory", 100)]), (0..6).chain([99])) {
+        assert_eq!(suggestions(&index, "mem", 5), [counted("memory", 93)]);
+    }
+    for index in thinned(&texts(&[("settings", 100), ("set", 50)]), (0..100).filter(|&it| it != 40))
+    {
+        assert_eq!(suggestions(&index, "se", 5), [counted("set", 50), counted("settings", 1)]);
+    }
+    let mixed = Vec::from_iter((0..100).map(|doc| ["walks", "walked"][doc % 2].to_owned()));
+    for index in thinned(&mixed, (0..12).chain(98..100)) {
+        index.verify().unwrap();
+        assert_eq!(suggestions(&index, "wa", 5), [counted("walked", 43), counted("walks", 43)]);
+    }
+}
+
+#[test]
+fn a_deleted_word_does_not_stop_the_search_for_typos() {
+    for index in thinned(&texts(&[("memroy", 1), ("memorandum", 1)]), [0]) {
+        assert_eq!(found(&index, "memro", Plain { typos: true, ..TYPING }).len(), 1);
+    }
+}
+
+#[test]
+fn a_word_that_may_stand_for_a_stop_word_is_not_required() {
+    let english = texts(&[("The king said it's fine", 1), ("settings with owner", 1), ("wish", 1)]);
+    let index = built(&options(Analyzer::English, false), &[&english], &[]);
+    assert_eq!(found(&index, "king said it's", TYPING), [0]);
+    let with_typos = Plain { all: true, ..TYPOS };
+    assert_eq!(found(&index, "settings wiht owner", with_typos), [1]);
+    assert_eq!(found(&index, "settings wish owner", with_typos), [0u64; 0]);
+
+    let german = texts(&[("König über alles für dich", 1), ("Bauer", 1)]);
+    let index = built(&options(Analyzer::German, true), &[&german], &[]);
+    for text in ["konig fur ", "konig uber ", "konig ub"] {
+        assert_eq!(found(&index, text, TYPING), [0], "{text}");
+    }
+}
+
+#[test]
+fn an_accent_alone_is_no_word() {
+    let all = Vec::from_iter((0..50).map(|doc| format!("one a w{doc}")));
+    let index = built(&options(Analyzer::Words, true), &[&all], &[]);
+    for mark in ["\u{301}", "\u{64B}"] {
+        assert_eq!(found(&index, mark, TYPING), [0u64; 0]);
+        assert_eq!(found(&index, &format!("w17 {mark}"), TYPING), [17]);
+        assert_eq!(matches(&index, &format!("{mark}~1")), [0u64; 0]);
+    }
+}

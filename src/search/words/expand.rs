@@ -61,15 +61,21 @@ impl Lexicon<'_> {
 
     pub fn alternatives(&mut self, expansion: &Expansion) -> Result<Alternatives> {
         let Expansion { word, term, edits, is_unfinished } = *expansion;
+        if word.is_empty() {
+            // It was only an accent.
+            return Ok(Alternatives::default());
+        }
         let mut found = Found::new();
         if !term.is_empty() && self.has(term)? {
             note(&mut found, term.into(), 0, u64::MAX);
         }
+        let is_known = !found.is_empty();
         let has_more_completions = is_unfinished && self.commonest_completions(word, &mut found)?;
         let automaton = str::from_utf8(word).ok().and_then(|word| Automaton::new(word, edits));
         if let Some(automaton) = automaton.filter(|_| edits > 0) {
             // If no word starts so, the typo is in the start that has been typed so far.
-            let (by_start, mut words) = (is_unfinished && found.is_empty(), Found::new());
+            let by_start = is_unfinished && !is_known && !self.has_completion(word)?;
+            let mut words = Found::new();
             self.near(&automaton, by_start, |word, edits, documents| {
                 note(&mut words, word.into(), edits, documents)
             })?;
@@ -99,6 +105,18 @@ impl Lexicon<'_> {
         }
         let unranked = sets.into_iter().zip(0..).filter(|(set, _)| *set != Prefix::default());
         Ok(Alternatives { ranked, unranked: unranked.collect(), tiers: distances.len() })
+    }
+
+    /// Whether any word that starts so finds a document.
+    fn has_completion(&mut self, start: &[u8]) -> Result<bool> {
+        let mut words = self.starting_with(start)?;
+        while let Some((key, parts)) = words.next_term()? {
+            let term = self.term(written::searched(key, parts[0].field));
+            if self.has(&term)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Notes the terms of the commonest words that start so, and tells whether there are more.

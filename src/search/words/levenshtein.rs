@@ -15,7 +15,7 @@ pub(in crate::search) const MAX_LETTERS: usize = 63;
 /// How far a target of a seek is spelled out. Further letters seldom skip another word.
 const COMPLETED_LETTERS: usize = 2;
 
-pub(super) struct Automaton {
+pub(in crate::search) struct Automaton {
     /// The word's distinct characters in ascending order. Bit `i + 1` is set if it is the `i`th.
     letters: Vec<(char, u64)>,
     /// The same bits for each character of ASCII, which are found faster.
@@ -93,6 +93,12 @@ impl Automaton {
             found = terms.next_term()?;
         }
         Ok(())
+    }
+
+    /// Whether a word is near enough.
+    pub fn accepts(&self, word: &str) -> bool {
+        let end = word.chars().fold(self.start(), |state, c| self.step(state, self.mask(c)));
+        self.distance(end).is_some()
     }
 
     fn start(&self) -> State {

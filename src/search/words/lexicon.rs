@@ -86,13 +86,15 @@ impl<'a> Lexicon<'a> {
 
     /// How many documents have a word in one segment, deleted ones too.
     pub(super) fn documents(&self, entry: &Term) -> u64 {
-        if self.has_stems() { written::Counts::of(entry).documents() } else { entry.df().into() }
+        if self.has_stems() { written::documents(entry) } else { entry.df().into() }
     }
 
-    /// Whether any of the text fields has a term.
-    pub(super) fn has(&self, term: &[u8]) -> Result<bool> {
+    /// Whether any of the text fields has a term, in a document that is not deleted.
+    pub fn has(&self, term: &[u8]) -> Result<bool> {
         for field in self.fields.clone() {
-            if self.index.term(field, term)?.is_some() {
+            if let Some(term) = self.index.term(field, term)?
+                && term.postings()?.next_doc()?.is_some()
+            {
                 return Ok(true);
             }
         }

@@ -9,6 +9,6 @@ mod lexicon;
 mod suggest;
 
 pub(super) use expand::{Alternatives, Expansion};
-pub(super) use levenshtein::MAX_LETTERS;
+pub(super) use levenshtein::{Automaton, MAX_LETTERS};
 pub(super) use lexicon::Lexicon;
 pub use suggest::Suggestion;

@@ -68,16 +68,17 @@ impl Lexicon<'_> {
                 |a: &Term, b: &Term| a.field.segment.base() == b.field.segment.base();
             return parts.chunk_by(same_segment).map(count_union).sum();
         }
-        let stem = self.term(written::searched(key, parts[0].field));
+        let stem = self.term(written::shown(key, parts[0].field));
         let (mut documents, mut is_confirmed) = (0, false);
         for part in parts {
-            let (counts, segment) = (written::Counts::of(part), part.field.segment);
-            let samples = if counts.samples > 0 { count_union(&[*part])? } else { 0 };
+            let (mut live, segment) = (written::Samples::default(), part.field.segment);
+            let deletions = segment.deletions()?;
+            let is_live = |&doc: &u32| !deletions.is_some_and(|it| it.contains(doc));
+            live.push_live(key, part, |doc| Some(doc).filter(is_live))?;
             let lists = self.fields.clone().map(|field| segment.field(field).term(&stem));
             let lists = lists.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?;
-            // Nothing says which of the others are deleted, but each that is not has the stem.
-            documents += count_union(&lists)?.min(samples + counts.others);
-            is_confirmed |= samples > 0;
+            documents += count_union(&lists)?.min(live.documents());
+            is_confirmed |= live.is_certain();
         }
         Ok(if is_confirmed { documents } else { 0 })
     }
@@ -90,15 +91,9 @@ fn count_union(lists: &[Term]) -> Result<u64> {
     if lists.len() == 1 && deletions.is_none() {
         return Ok(first.df().into());
     }
-    let mut lists = lists.iter().map(Term::postings).collect::<Result<Vec<_>>>()?;
-    let (mut from, mut count) = (0, 0);
-    loop {
-        let doc =
-            lists.iter_mut().try_fold(END, |least, it| it.seek(from).map(|doc| least.min(doc)))?;
-        if doc == END {
-            return Ok(count);
-        }
+    let mut count = 0;
+    written::for_each_in_any(lists, 0..END, |doc| {
         count += u64::from(!deletions.is_some_and(|deletions| deletions.contains(doc)));
-        from = doc + 1;
-    }
+    })?;
+    Ok(count)
 }

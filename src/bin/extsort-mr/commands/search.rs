@@ -155,6 +155,8 @@ impl Search {
             format!("{word:?} follows the query; put the whole query in quotes")
         } else if self.page.plain() != Plain::default() && self.query.is_some() && !self.plain {
             "--all, --prefix and --typos need --plain; a query has +word, word* and word~1".into()
+        } else if self.lines && self.topics.is_none() && !self.page.page(0).facets.is_empty() {
+            "--facet prints counts instead of hits, so there are no --lines".into()
         } else if self.lines && self.topics.is_some() && !self.json {
             "a run has no lines; add --json to get each hit's matches".into()
         } else {
@@ -256,8 +258,9 @@ impl Search {
             if hits.len() == options.k && all > shown {
                 out.flush()?;
                 report::say(format_args!(
-                    "{} more documents match; -k {all} shows them all",
-                    all - shown
+                    "{} more documents match; -k {} shows them all",
+                    all - shown,
+                    all - options.offset as u64
                 ));
             }
         } else {
