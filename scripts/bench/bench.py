@@ -18,6 +18,7 @@ import searches
 import tasks
 import uncached
 from corpora import GB, Corpora, LargeInputs
+from features import Features
 from peers import Peers
 from races import Races
 from section import Cases, Section, Table
@@ -57,9 +58,10 @@ def make_sections(args: argparse.Namespace, corpora: Corpora, large: LargeInputs
     rounds = args.rounds or (1 if args.quick else 3)
     engines = searches.Searches(binary, corpora, peers, rounds, args.package or (None if args.binary else ROOT))
     cold = uncached.Uncached(binary, large, int(args.free_gb * GB), args.baseline, peers if args.peers else None)
-    own = sweeps.Sweeps(binary, corpora)
+    races, own = Races(binary, corpora, peers, rounds), sweeps.Sweeps(binary, corpora)
     tables: dict[str, tuple[Cases, Table]] = {
-        "jobs": (Races(binary, corpora, peers, rounds).cases(), race.table),
+        "jobs": (races.cases(), race.table),
+        "features": (Features(races, engines).cases(), race.table),
         "searches": (engines.cases(), race.table),
         "size": (engines.size_cases(), searches.size_table),
         "uncached": (cold.cases(), uncached.table),

@@ -29,6 +29,15 @@ def whole(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def debian(package: str, scratch: Path) -> Iterator[Path]:
+    """A Debian package, unpacked below `scratch`."""
+    with tempfile.TemporaryDirectory(dir=scratch) as work:
+        subprocess.run(["apt-get", "download", package], cwd=work, check=True)
+        call("dpkg-deb", "-x", next(Path(work).glob("*.deb")), work)
+        yield Path(work)
+
+
 @dataclass(frozen=True)
 class Corpora:
     home: Path
@@ -68,7 +77,7 @@ class Corpora:
     def make_kernel(self) -> None:
         """The text files of Linux 6.1: joined in kernel.txt, and one on each line of kernel.jsonl."""
         with (
-            self.debian("linux-source-6.1") as package,
+            debian("linux-source-6.1", self.home) as package,
             tarfile.open(package / "usr/src/linux-source-6.1.tar.xz", "r|xz") as tar,
             whole(self.home / "kernel.txt") as lines,
             whole(self.home / "kernel.jsonl") as documents,
@@ -82,18 +91,10 @@ class Corpora:
 
     def make_dictionary(self) -> None:
         """The paragraphs of an English dictionary, numbered."""
-        with self.debian("dict-gcide") as package, whole(self.home / "gcide.tsv") as out:
+        with debian("dict-gcide", self.home) as package, whole(self.home / "gcide.tsv") as out:
             text = gzip.decompress((package / "usr/share/dictd/gcide.dict.dz").read_bytes()).decode(errors="replace")
             paragraphs = filter(None, (" ".join(paragraph.split()) for paragraph in text.split("\n\n")))
             out.writelines(f"{number}\t{paragraph}\n".encode() for number, paragraph in enumerate(paragraphs))
-
-    @contextmanager
-    def debian(self, package: str) -> Iterator[Path]:
-        """A Debian package, unpacked."""
-        with tempfile.TemporaryDirectory(dir=self.home) as work:
-            subprocess.run(["apt-get", "download", package], cwd=work, check=True)
-            call("dpkg-deb", "-x", next(Path(work).glob("*.deb")), work)
-            yield Path(work)
 
 
 @dataclass

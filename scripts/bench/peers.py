@@ -7,6 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from corpora import debian
 from timing import CAP_MIB, THREADS, Command, call, remove
 
 DRIVERS = Path(__file__).resolve().parent / "drivers"
@@ -45,6 +46,14 @@ class Peers:
         elif not (sort := self.home / "uutils/bin/sort").exists():
             call("cargo", "install", "-q", "uu_sort", "--version", "0.12.0", "--root", self.home / "uutils")
         return [sort, "-S", f"{CAP_MIB}M", f"--parallel={THREADS}", "-T", "."]
+
+    def codesearch(self) -> Path:
+        """The folder of `cindex` and `csearch`."""
+        root = self.home / "codesearch"
+        if not root.exists():
+            with debian("codesearch", self.home) as package:
+                shutil.copytree(package / "usr", root / "usr")
+        return root / "usr/bin"
 
     def database(self, who: str) -> Command:
         return self.driver("duck.py", "duckdb") if who == "DuckDB" else self.driver("clickhouse.py", "chdb")

@@ -75,7 +75,10 @@ class Searches:
             f"search-{text}-{kind}": partial(self.search, f"{text}.tsv", queries)
             for text in TEXTS
             for kind, queries in QUERIES.items()
-        } | {f"python-{step}": partial(self.python, step) for step in ("build", "search")}
+        } | {
+            f"python-{step}": partial(self.python, "python_search.py", step, "tantivy", "bm25s")
+            for step in ("build", "search")
+        }
 
     def size_cases(self) -> Cases:
         return {f"size-{text}": partial(self.sizes, f"{text}.tsv") for text in TEXTS}
@@ -97,13 +100,13 @@ class Searches:
             contestants[who] = [*self.peers.engine(who), "search", index, "topics.tsv", *more]
         return race(contestants, self.index(source), self.rounds, check_scores)
 
-    def python(self, step: str) -> Timings:
+    def python(self, script: str, step: str, *peers: str) -> Timings:
         if self.package:
             call(self.peers.python(), *PIP, "--force-reinstall", self.package)
             self.package = None
         require(self.peers.has("extsort_mr"), "the Python package is not in the peers' environment; give --package")
-        source, driver = self.corpora.get("gcide.tsv"), self.peers.driver("python_search.py", "tantivy", "bm25s")
-        contestants: dict[str, Command] = {who: [*driver, step, who, source] for who in (US, "tantivy", "bm25s")}
+        source, driver = self.corpora.get("gcide.tsv"), self.peers.driver(script, *peers)
+        contestants: dict[str, Command] = {who: [*driver, step, who, source] for who in (US, *peers)}
         # The driver itself fails if the queries find too little.
         return race(contestants, source, self.rounds, lambda: None)
 

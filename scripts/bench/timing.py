@@ -60,9 +60,9 @@ def timed(name: str, command: Command) -> Timing:
 
 
 def cache(source: Path) -> None:
-    """Leaves `source` in the page cache, and nothing dirty."""
+    """Leaves `source`, a file or a folder, in the page cache, and nothing dirty."""
     os.sync()
-    call("cat", source)
+    call("find", "-L", source, "-type", "f", "-exec", "cat", "{}", "+")
 
 
 def measure(name: str, command: Command, source: Path) -> Timing:
