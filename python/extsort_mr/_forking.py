@@ -18,12 +18,17 @@ def reseed() -> None:
     """
     numpy = sys.modules.get("numpy.random")
     kinds = (random.Random, numpy.BitGenerator, numpy.RandomState) if numpy else (random.Random,)
+    # Frozen objects are not listed.
+    gc.unfreeze()
     generators = [it for it in gc.get_objects() if issubclass(type(it), kinds)]
     for generator in generators:
         if isinstance(generator, random.Random):
             generator.seed()
         elif numpy and isinstance(generator, numpy.BitGenerator):
             generator.state = type(generator)().state
+            if isinstance(seeds := generator.seed_seq, numpy.SeedSequence):
+                # The generators that it spawns come from this, and not from its state.
+                seeds.__init__()
     for generator in generators:
         # A RandomState makes normal variates in pairs, and may still hold the second of an old pair.
         if numpy and isinstance(generator, numpy.RandomState):

@@ -110,6 +110,7 @@ class Dedup(Records, Analysis, total=False):
     #: Any source.
     against: Any
     against_fields: Names | None
+    against_format: str | None
     overlap: int | None
     removed: StrPath | None
     max_matches: int | None

@@ -214,6 +214,13 @@ impl<'a, S: Sink> Delivery<'a, S> {
         let checked = parsed.filter(|_| has_own_text).map_or(text, |(raw, _)| raw);
         let is_utf8 = |bytes: &[u8]| bytes.is_empty() || simdutf8::basic::from_utf8(bytes).is_ok();
         if !entry.encoding.is_empty() && memmem::find(checked, "\u{fffd}".as_bytes()).is_some() {
+            // Outside Unicode's own encodings, that character can only stand for bytes that were lost.
+            if wanted.whole && !entry.encoding.starts_with("UTF-16") && entry.encoding != "gb18030"
+            {
+                let why =
+                    format_args!("it has bytes that {} lacks; check --encoding", entry.encoding);
+                return self.malformed(at, why);
+            }
             self.warn(at, UNDECODED);
         } else if !is_utf8(checked) || !(self.id.is_ascii() || is_utf8(&self.id)) {
             self.warn(at, NOT_UTF8);

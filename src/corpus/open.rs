@@ -33,7 +33,8 @@ pub struct Corpus {
     pub(super) is_one_file: bool,
     /// Whether any input is a regular file or a directory, and not a pipe.
     pub(super) has_files: bool,
-    /// The first input directory in which no file passed the globs.
+    binary_files: u64,
+    /// The first input directory in which no file of text passed the globs.
     pub(super) empty_directory: Option<PathBuf>,
 }
 
@@ -103,6 +104,7 @@ impl Corpus {
             formats: BTreeMap::new(),
             is_one_file: false,
             has_files: false,
+            binary_files: 0,
             empty_directory: None,
         };
         corpus.options.wanted.largest_record = Share::RECORD.of(engine.budget().cap());
@@ -119,9 +121,9 @@ impl Corpus {
             is_first = false;
             if path != Path::new("-") && path.is_dir() {
                 (has_directory, lister.corpus.has_files) = (true, true);
-                let before = lister.listed;
+                let before = lister.listed - lister.corpus.binary_files;
                 lister.add_directory(path, is_alone)?;
-                if lister.listed == before {
+                if lister.listed - lister.corpus.binary_files == before {
                     lister.corpus.empty_directory.get_or_insert_with(|| path.into());
                 }
             } else {
@@ -139,7 +141,9 @@ impl Corpus {
     }
 
     fn push(&mut self, probe: Probe, format: Format) -> Result<()> {
-        if probe.entry.layout.unit != Unit::Binary {
+        if probe.entry.layout.unit == Unit::Binary {
+            self.binary_files += 1;
+        } else {
             let (files, numbered) = self.formats.entry(format).or_default();
             *files += 1;
             *numbered += u64::from(probe.entry.layout.numbered);
@@ -224,6 +228,17 @@ impl Lister<'_> {
                 listed.shown()
             )));
         }
+        if options.has_inputs_format
+            && let Some(named) =
+                Format::of_name(&listed.path).filter(|it| *it != format && it.spec().has_fields)
+        {
+            let why = format!(
+                "{} is named like a {named} file, but --format is {format}",
+                listed.shown()
+            );
+            return Err(Error::invalid(why)
+                .hint(format_args!("give --against-format {named} or --against-format {format}")));
+        }
         if format == Format::Parquet {
             options.wanted.folders.note(listed.name());
         }
@@ -286,10 +301,9 @@ impl Lister<'_> {
 
     fn finish(self) -> Result<(Corpus, Vec<Field>)> {
         let Self { mut corpus, engine, hidden, mut sample, listed, .. } = self;
-        if listed == 0 && !corpus.options.globs.is_empty() {
-            engine.warn(
-                "--glob matches no file; a pattern is matched against paths below the directory",
-            );
+        if listed == 0 && !corpus.options.globs.is_empty() && !corpus.options.inherits("--glob") {
+            return Err(Error::invalid("--glob matches no file")
+                .hint("a pattern is matched against paths below the directory"));
         }
         if corpus.options.repeats_text {
             engine.warn(

@@ -35,10 +35,12 @@ pub struct Options {
     pub(super) left_out: Vec<PathBuf>,
     /// Whether `skip_errors` was set, even to its default, so that an index's setting gives way.
     pub(super) says_on_error: bool,
-    /// The flags that are an index's and not the user's.
+    /// The flags that were given for another corpus: an index's build, or the input of a reference.
     pub(super) inherited: Vec<String>,
     /// Whether the files are added to an index, and so need not be like those it was built from.
     pub(crate) is_addition: bool,
+    /// Whether this is a reference corpus whose `format` was given for the input.
+    pub(super) has_inputs_format: bool,
     pub(super) check: Option<RecordCheck>,
 }
 
@@ -67,11 +69,19 @@ impl Options {
     }
 
     /// The options for a corpus that these records are compared with. All its records count, none
-    /// is written, and it may have `text_fields` of its own.
-    pub(crate) fn for_reference(mut self, text_fields: &[String]) -> Self {
+    /// is written, and it may have a `format` and `text_fields` of its own.
+    pub(crate) fn for_reference(mut self, format: Option<Format>, text_fields: &[String]) -> Self {
         (self.globs, self.filters, self.wanted.select, self.wanted.added) = Default::default();
-        if !text_fields.is_empty() {
-            self.wanted.text = text_fields.into();
+        self.skip_errors = false;
+        self.has_inputs_format = format.is_none();
+        if format.is_some() {
+            (self.format, self.wanted.header) = (format, None);
+        }
+        self.inherited
+            .extend(["--id-field", "--encoding", "--header", "--no-header"].map(String::from));
+        match text_fields {
+            [] => self.inherited.push("--text-field".into()),
+            _ => self.wanted.text = text_fields.into(),
         }
         self
     }

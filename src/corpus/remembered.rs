@@ -60,16 +60,24 @@ impl Options {
         given.extend(
             self.wanted.header.iter().flat_map(|_| ["--header".into(), "--no-header".into()]),
         );
+        // A glob that takes other files should not bring in those that were kept out, which may be private.
+        let keeps_exclusions = !self.globs.iter().any(|glob| glob == "*" || glob.starts_with('!'));
         for (flag, value) in remembered {
             if self.takes(flag) && !given.contains(flag) {
                 self = self.with_flag(flag, value)?;
                 self.inherited.push(flag.clone());
+            } else if self.takes(flag)
+                && flag == "--glob"
+                && value.starts_with('!')
+                && keeps_exclusions
+            {
+                self = self.glob(value);
             }
         }
         Ok(self)
     }
 
-    /// Whether `flag` comes from an index. It is then no mistake if it does not apply to a file.
+    /// Whether `flag` was given for another corpus. It is then no mistake if it does not apply to a file.
     pub(super) fn inherits(&self, flag: &str) -> bool {
         self.inherited.iter().any(|inherited| inherited == flag)
     }

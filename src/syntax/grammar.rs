@@ -27,6 +27,12 @@ pub(crate) trait Vocabulary {
     /// `b` only adds to a score.
     fn is_strict(&self) -> bool;
 
+    /// Whether `a b` is refused. It means `a OR b`, but whoever types it for a deletion may well mean
+    /// both, and so may one who types `a and b`.
+    fn needs_operators(&self) -> bool {
+        false
+    }
+
     /// Takes `name:` from the lexer, if a field is named there.
     fn field(&mut self, lexer: &mut Lexer) -> Option<Self::Field>;
 
@@ -110,7 +116,19 @@ impl<V: Vocabulary> Parser<'_, V> {
             let start = self.lexer.start();
             let (occur, node) = self.all(field)?;
             let before_or = self.lexer.operator("OR");
+            if self.vocabulary.is_strict() && occur == Occur::Excluded && (after_or || before_or) {
+                let why = "beside OR, a negative is ambiguous; write a AND NOT b, or a OR (NOT b)";
+                return Err(self.lexer.error(start, why));
+            }
+            let alternatives = clauses.optional.len();
             add(&mut clauses, occur, node, after_or || before_or);
+            if self.vocabulary.needs_operators()
+                && !after_or
+                && (1..clauses.optional.len()).contains(&alternatives)
+            {
+                let why = "this would match by itself too; write AND or OR before it, in capitals";
+                return Err(self.lexer.error(start, why));
+            }
             if self.vocabulary.is_strict()
                 && !(clauses.required.is_empty() || clauses.optional.is_empty())
             {

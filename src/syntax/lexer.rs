@@ -177,7 +177,8 @@ impl<'a> Lexer<'a> {
         typed.next_back();
         let typed = typed.as_str().trim_end();
         let mut stars = typed.match_indices('*').map(|(at, _)| at);
-        let star = stars.find(|&at| typed[..at].ends_with(char::is_alphanumeric));
+        let star =
+            stars.find(|&at| typed[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'));
         let ending = match (star, self.slop()?) {
             (None, slop) => Ending::Tilde(slop),
             (Some(at), 0) if at + 1 == typed.len() => {

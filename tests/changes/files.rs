@@ -137,7 +137,7 @@ fn a_slip_neither_empties_the_index_nor_cuts_a_document_into_lines() {
     let dir = Dir::with("other", "");
     dir.write("notes/a.md", "owl\nwren\n");
     dir.run("index notes -o i");
-    dir.assert_refused("add i notes --sync --glob *.mdd", "would delete every document");
+    dir.assert_refused("add i notes --sync --glob *.mdd", "--glob matches no file");
     dir.assert_refused("add i notes/a.md", "is the one document \"a.md\"");
     dir.write("notes/new/b.md", "lark\nrook\n");
     dir.assert_refused("add i notes/new/b.md", "would join whole files such as \"a.md\"");

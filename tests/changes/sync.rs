@@ -108,6 +108,7 @@ fn add_reads_as_the_build_did_and_a_sync_keeps_its_own_flags() {
     dir.write("more/c.txt", "rook\n");
     dir.run("add i docs more --sync --glob !private --glob !b.txt");
     dir.run("add i docs more --sync");
+    dir.run("add i docs more --sync --glob *.txt");
     assert_eq!(dir.out("export i --to lists"), "owl\tdocs/a.txt#0\nrook\tmore/c.txt#0\n");
 }
 

@@ -322,3 +322,11 @@ fn an_input_is_read_before_the_result_is_appended_to_it() {
     );
     assert!(dir.read("in.txt") == text.repeat(2));
 }
+
+#[test]
+fn bytes_that_the_encoding_lacks_make_no_duplicates() {
+    let dir = Dir::with(&[]);
+    dir.add("a.txt", b"a\xff\na\xfe\nb\n");
+    dir.refuses("dedup a.txt --encoding shift_jis", &["a.txt:1", "Shift_JIS"]);
+    assert_eq!(dir.run("dedup a.txt --encoding shift_jis --on-error skip"), "b\n");
+}

@@ -167,3 +167,14 @@ fn an_empty_reference_is_refused() {
         }
     }
 }
+
+#[test]
+fn a_reference_is_not_read_in_the_inputs_format_by_a_guess() {
+    let dir = Dir::with(&[
+        ("in", "x\nwhich owl hunts by day\n"),
+        ("test.jsonl", "{\"id\":\"q\",\"text\":\"which owl hunts by day\"}\n"),
+    ]);
+    let command = "dedup in --format lines --against test.jsonl --overlap 8";
+    dir.refuses(command, &["test.jsonl", "--against-format json"]);
+    assert_eq!(dir.run(&format!("{command} --against-format json")), "x\n");
+}

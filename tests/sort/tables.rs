@@ -121,6 +121,7 @@ fn a_file_that_is_not_lines_is_refused_and_kept() {
     );
     assert!(dir.read("u.parquet") == parquet && dir.read("u") == parquet);
     assert_refused(&dir.run("log.gz.1 -o log.gz.1", b""), &["log.gz.1", "gzip"]);
+    assert_refused(&dir.shell("\"$0\" sort -o log.gz.1 < log.gz.1"), &["standard input", "gzip"]);
     assert_refused(&dir.run("p.lz4", b""), &["LZ4"]);
     assert_refused(&dir.run("e.gz", b""), &["e.gz", "cut short"]);
 }

@@ -71,6 +71,10 @@ fn an_empty_corpus_gives_an_empty_index_and_a_warning() {
     let dir = Dir::with("in.tsv", "");
     assert!(dir.run("index in.tsv -o out --store").1.contains("no documents"));
     assert_eq!(export(&dir, Export::Postings, &[]), "");
+
+    let dir = dir.and("owl.tsv", "1\towl\n");
+    dir.run("index owl.tsv -o out");
+    assert!(dir.refusal("index in.tsv -o out").contains("would lose every document"));
 }
 
 #[test]

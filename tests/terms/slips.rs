@@ -35,10 +35,10 @@ fn a_directory_is_read_without_the_jobs_own_files_and_markers() {
 }
 
 #[test]
-fn reading_nothing_gets_a_warning() {
+fn reading_nothing_is_never_silent() {
     let dir = Dir::with("a.tsv", "");
     assert!(dir.run("count a.tsv").1.contains("the corpus has no documents"));
-    assert!(dir.run("cooccur . --glob *.TSV").1.contains("--glob matches no file"));
+    assert!(dir.refusal("cooccur . --glob *.TSV").contains("--glob matches no file"));
 }
 
 #[test]

@@ -41,6 +41,8 @@ pub struct Options {
     pub max_matches: Option<u64>,
     /// The reference's text fields, if they are not the input's.
     pub against_fields: Vec<String>,
+    /// The reference's format, if it is not the input's.
+    pub against_format: Option<corpus::Format>,
     /// Cuts these repeats out of the texts, instead of removing whole records.
     pub repeats: Option<Repeats>,
     /// Lines and paragraphs of fewer bytes stay, even if they repeat.
@@ -69,6 +71,7 @@ impl Default for Options {
             overlap: None,
             max_matches: None,
             against_fields: Vec::new(),
+            against_format: None,
             repeats: None,
             min_bytes: 0,
             mark: None,
@@ -94,7 +97,7 @@ impl Options {
 
     /// The same for the reference corpus, which is read whole whatever the globs and the filter.
     pub fn reading_reference(&self, options: corpus::Options) -> corpus::Options {
-        self.comparing(options.for_reference(&self.against_fields), false)
+        self.comparing(options.for_reference(self.against_format, &self.against_fields), false)
     }
 
     /// Asks for the fields that records are compared by, and for their ids if those are written.
@@ -153,6 +156,8 @@ impl Options {
             format!("--keep means nothing with {repeats}, where the first copy always stays")
         } else if self.max_matches.is_some() && overlap.is_none() {
             "--max-matches needs --overlap".into()
+        } else if self.mark.as_deref() == Some("") {
+            "--mark needs the name of a field".into()
         } else if self.max_matches == Some(0) {
             "--max-matches 0 would ignore every n-gram; it is from 1".into()
         } else if self.min_bytes > 0

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::Result;
+use crate::corpus::Format;
 use crate::mapreduce::{Position, Record};
 
 /// Says what to cut in the last reading. Each worker has one, and asks it about all of a chunk's
@@ -23,8 +24,14 @@ pub(super) fn check_cuttable(record: &Record<'_>) -> Result<()> {
     if record.data.is_empty() || record.text_field().is_some() {
         return Ok(());
     }
-    let why = "the text is joined from several fields or from a list, so it cannot be cut in place";
-    Err(record.error(why).hint("name one field that holds a string with --text-field"))
+    let (why, hint) = match record.format() {
+        Some(Format::Trec) => ("markup cannot be cut in place", "convert it to .jsonl first"),
+        _ => (
+            "the text is a list, a number or several fields, so it cannot be cut in place",
+            "name one field that holds a string with --text-field",
+        ),
+    };
+    Err(record.error(why).hint(hint))
 }
 
 /// Joins ranges that overlap or touch. They must come in the order of their starts.

@@ -80,11 +80,9 @@ fn replace_file(engine: &Engine, documents: &impl Input, task: Task, path: &Path
     let file =
         AtomicFile::create_or_copy(engine.disk(), path, true, false, &engine.config().tmp[0])?;
     let (file, info) = write_file(engine, documents, task, file)?;
-    if let Some(dir) = documents.settings().empty_directory.filter(|_| info.documents == 0)
-        && Index::open(path).is_ok_and(|old| old.info().documents > 0)
-    {
-        let (dir, path) = (dir.display(), path.display());
-        let why = format!("there is no file to read in {dir}, so {path} would lose every document");
+    // An input that is empty is more likely a disk that is not mounted, or a program that failed.
+    if info.documents == 0 && Index::open(path).is_ok_and(|old| old.info().documents > 0) {
+        let why = format!("the input is empty, so {} would lose every document", path.display());
         return Err(Error::invalid(why).hint("if that is meant, remove the index first"));
     }
     // A change to the old index that is under way could otherwise rename its result over this one.

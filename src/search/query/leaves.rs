@@ -35,6 +35,10 @@ impl Vocabulary for Leaves<'_> {
         self.reading != Reading::Search
     }
 
+    fn needs_operators(&self) -> bool {
+        self.reading == Reading::Deletion
+    }
+
     fn field(&mut self, lexer: &mut Lexer) -> Option<Range<usize>> {
         lexer.field(|name| self.schema.field(name)).map(|field| field..field + 1)
     }

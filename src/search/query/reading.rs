@@ -19,15 +19,21 @@ impl Reading {
             return None;
         }
         let (text, mut words) = (text.trim(), analysis.words(text.trim()));
-        let covered = words.first().zip(words.last()).map(|(a, z)| a.span.start..z.span.end);
-        let Some(covered) = covered else {
+        if words.is_empty() {
             return Some("the index has no term for this, so it cannot be matched".into());
-        };
-        if self == Reading::Deletion && covered != (0..text.len()) {
-            let kept = &text[covered];
-            return Some(format!(
-                "the index cannot tell this from {kept:?}; write that if you mean it"
-            ));
+        }
+        if self == Reading::Deletion {
+            let without_outer_signs = |piece: &str| {
+                let words = analysis.words(piece);
+                Some(piece[words.first()?.span.start..words.last()?.span.end].to_owned())
+            };
+            let kept = Vec::from_iter(text.split_whitespace().filter_map(without_outer_signs));
+            if kept.iter().ne(text.split_whitespace()) {
+                let kept = kept.join(" ");
+                return Some(format!(
+                    "the index cannot tell this from {kept:?}; write that if you mean it"
+                ));
+            }
         }
         // The start of a word need not be a term.
         words.pop_if(|_| ending == Ending::Star);

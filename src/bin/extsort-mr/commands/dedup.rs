@@ -65,6 +65,9 @@ pub struct Dedup {
     /// The reference is Python's objects, in this format
     #[arg(long, hide = true)]
     against_objects: Option<Format>,
+    /// The format of the reference, if it is not the input's
+    #[arg(long, help_heading = REFERENCE, value_name = "FORMAT", requires = "against")]
+    against_format: Option<Format>,
     /// Remove just the records that share N consecutive words with a reference document, or all the
     /// words of a shorter one
     #[arg(long, help_heading = REFERENCE, value_name = "N")]
@@ -137,6 +140,7 @@ impl Dedup {
             (self.analyzer.analyzer, self.analyzer.fold_accents);
         (options.max_matches, options.against_fields) =
             (self.max_matches, self.against_field.clone());
+        options.against_format = self.against_format;
         options.repeats = (self.spans.map(Repeats::Spans))
             .or(self.lines.then_some(Repeats::Lines))
             .or(self.paragraphs.then_some(Repeats::Paragraphs));

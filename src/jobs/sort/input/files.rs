@@ -77,7 +77,9 @@ impl<'a> Files<'a> {
         let is_first = self.files.len() == 0;
         let reads_twice = self.header.rule.prefix.is_some();
         // A later pipe's header is passed when its turn comes.
-        let mut probe = match self.header.is_sought() && (is_first || reads_twice) {
+        let is_redirected = path == Path::new("-") && is_first && Path::new("/dev/stdin").is_file();
+        let mut probe = match is_redirected || self.header.is_sought() && (is_first || reads_twice)
+        {
             true => Probe::open(self.engine, path, how)?,
             false => Probe::unless_pipe(self.engine, path, how)?,
         };
@@ -92,7 +94,9 @@ impl<'a> Files<'a> {
             self.header.framing = self.framing;
         }
         probe.entry.layout.unit = Unit::Framed(self.framing);
-        if !matches!(self.framing, Framing::Fixed { .. }) && probe.entry.size().is_some() {
+        if !matches!(self.framing, Framing::Fixed { .. })
+            && (probe.entry.size().is_some() || is_redirected)
+        {
             // GNU sort takes any bytes as lines. So in its place, a file is refused only if its name
             // agrees with its bytes that it is something else.
             let name = Format::uncompressed_name(path).unwrap_or_default();
