@@ -20,7 +20,8 @@ fn sweep(job: JobUnderTest, round: u64) {
         |disk| sandbox.checkpointed(sandbox.cramped(disk)),
         "at first",
     );
-    assert!(first.stats.merge_passes > 1, "{:?}", first.stats);
+    let has_shuffle = job != JobUnderTest::Convert;
+    assert!(first.stats.merge_passes > 1 || !has_shuffle, "{:?}", first.stats);
     let (mut resumes, mut partly_mapped) = (0, false);
     for (number, state) in first.crash_states.iter().enumerate() {
         let when = &format!("round {round}, crash state {number}, of {:?}", state.keys());

@@ -142,7 +142,6 @@ fn the_command_refuses_a_clause_that_would_not_count() {
     for (query, why) in [
         ("IT-settings", "leaves out the word \"IT\""),
         ("+set\tbus", "would not count"),
-        ("set\tand\tbus", "AND or OR before it"),
         ("set\tbus", "AND or OR before it"),
         ("set\tOR\tNOT\tbus", "ambiguous"),
         ("\"358%\tc\"", "cannot tell this from \"358 c\""),

@@ -73,7 +73,8 @@ fn a_limit_on_the_address_space_is_named() {
         assert!(done.status.success() || message.contains("ulimit -v"), "{limit}: {message}");
         outcomes.insert(done.status.code());
     }
-    assert_eq!(outcomes, [Some(0), Some(2)].into());
+    // Once the message is out, a process with no address space left may still die of a signal.
+    assert!(outcomes.is_superset(&[Some(0), Some(2)].into()), "{outcomes:?}");
 }
 
 #[test]

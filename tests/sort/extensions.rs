@@ -63,8 +63,8 @@ fn a_csv_that_cannot_be_read_is_explained() {
         assert_refused(&dir.run(&format!("--csv {mode} open.csv"), b""), &["open.csv:4", "quote"]);
     }
     assert_eq!(dir.read("out"), b"old");
-    assert_refused(&dir.run("--csv --header -k b", b"a;b\n1;2\n"), &["\"b\"", "a;b", "-t"]);
-    assert_refused(&dir.run("--csv --header -k2", b"a;b\n1;2\n"), &["a;b", "-t"]);
+    assert_refused(&dir.run("--csv -t , --header -k b", b"a;b\n1;2\n"), &["\"b\"", "a;b", "-t"]);
+    assert_eq!(dir.sorted("--csv --header -k2", b"a;b\n1;4\n2;3\n"), b"a;b\n2;3\n1;4\n");
     assert_refused(&dir.run("--csv -k b", b"a,b\n"), &["--header"]);
     assert_refused(&dir.run("--csv", b"\xff\xfea\0\n\0"), &["UTF-16"]);
     assert_refused(&dir.run("--header", b"h\rb\ra\r"), &["CR alone"]);

@@ -132,7 +132,11 @@ fn parse(arguments: Vec<OsString>) -> Result<Cli> {
 fn run(Cli { command, mut flags }: Cli) -> Result<Answer> {
     match &command {
         Command::Sort(args) => args.resources.apply(&mut flags),
-        Command::Index(_) | Command::Count(_) | Command::Cooccur(_) | Command::Stream(_) => {}
+        // The job would refuse too, but only after the checkpoint's directory has been made and locked.
+        Command::Stream(_) if flags.checkpoint.is_some() => {
+            return Err(Error::invalid(extsort_mr::jobs::stream::NO_CHECKPOINT));
+        }
+        Command::Index(_) | Command::Count(_) | Command::Cooccur(_) => {}
         Command::Add(_) | Command::Merge(_) | Command::Shuffle(_) | Command::Dedup(_) => {}
         Command::Convert(_) => {}
         // The others have no work to keep.

@@ -35,14 +35,15 @@ impl GramsWriter {
         Ok(())
     }
 
-    /// Writes the section, and gives its size. With less than 16 MiB free in `budget`, it reads
+    /// Writes the section, and gives its size. With less than 32 MiB free in `budget`, it reads
     /// each stripe several times.
     pub fn finish(mut self, budget: &Budget, out: &mut impl Write) -> Result<u64> {
         self.stripes.extend(self.open.map(Spool::finish).transpose()?);
         let Some(widest) = self.stripes.first().map(blocks) else { return Ok(0) };
         let buffers = (TILE + 16) * STRIDE;
-        let rows =
-            (budget.available().saturating_sub(buffers) / widest).clamp(LEAST_ROWS, GRAM_SET_BYTES);
+        // The allocator may still hold what the reducers have freed, so half is left alone.
+        let spare = (budget.available() / 2).saturating_sub(buffers);
+        let rows = (spare / widest).clamp(LEAST_ROWS, GRAM_SET_BYTES);
         let _memory = budget.reserve("the index's writer", buffers + rows * widest)?;
         let (mut tile, mut band) = (Arena::new(TILE * STRIDE)?, Arena::new(rows * widest)?);
         for stripe in &self.stripes {

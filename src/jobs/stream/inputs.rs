@@ -21,6 +21,11 @@ use crate::io::{
 use crate::mapreduce::Engine;
 use crate::{Error, Result};
 
+/// Why an engine with a checkpoint is refused.
+#[doc(hidden)]
+pub const NO_CHECKPOINT: &str =
+    "a checkpoint cannot tell whether a script has changed, so `stream` takes none";
+
 /// The block size of Hadoop's local file system.
 const SPLIT_BYTES: u64 = 32 << 20;
 
@@ -129,8 +134,6 @@ impl Input for Inputs {
     }
 
     fn fingerprint(&self, _: &mut Fingerprint) -> Result<()> {
-        Err(Error::invalid(
-            "a checkpoint cannot tell whether a script has changed, so `stream` takes none",
-        ))
+        Err(Error::invalid(NO_CHECKPOINT))
     }
 }

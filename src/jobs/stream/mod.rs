@@ -23,3 +23,4 @@ mod shuffle;
 mod task;
 
 pub use self::options::Stream;
+pub use inputs::NO_CHECKPOINT;

@@ -47,7 +47,8 @@ pub fn tune_allocator() {
 /// the program would depend on how its file was last read. It never maps beyond one memory area,
 /// though, and a harmless flag on every other stripe makes each stripe an area of its own.
 pub fn shed_code() {
-    const STRIPE: usize = 32 << 10;
+    // A debug build has twice the code, and what a job uses of it is scattered more widely.
+    const STRIPE: usize = if cfg!(debug_assertions) { 8 << 10 } else { 32 << 10 };
 
     unsafe extern "C" fn shed(object: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
         // SAFETY: the loader describes one loaded object, for the length of this call.
