@@ -43,8 +43,8 @@ ON_RECORDS = [
     "convert IN --where id:* --select text --select id -o out.csv",
     "dedup IN -o out.jsonl --removed removed",
     "dedup IN --near -o out.jsonl",
-    "dedup IN --spans 50 -o out.jsonl",
-    "dedup IN --lines -o out.jsonl",
+    "dedup IN --spans 50 -o cut",
+    "dedup IN --lines -o cut",
     "index IN --keyword id --analyzer english -o keyword.idx",
     "index IN --store -o stored.idx",
     "index IN --substrings -o substrings.idx",
@@ -75,7 +75,9 @@ CHANGES = [
 ]
 
 # Refusals at limits that depend on what the cap leaves. The size that they name must still work.
-STATED = re.compile(r"to decode needs| window \(|Parquet pages|a vocabulary of|partitions, needs|with these keys")
+STATED = re.compile(
+    r"to decode needs| window \(|Parquet pages|a vocabulary of|partitions, needs|with these keys|lines that match"
+)
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,12 @@ impl<'a, S: Sink> Delivery<'a, S> {
         }
     }
 
+    /// With `ids_and_texts`, a record of several fields gets neither.
+    pub fn skipping(mut self, ids_and_texts: bool) -> Self {
+        self.view.take_if(|_| ids_and_texts);
+        self
+    }
+
     /// Maps the record that `parser` has just seen. If it has no id, it is called `name#number`.
     #[inline]
     pub fn record(

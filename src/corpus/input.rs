@@ -65,6 +65,19 @@ impl Corpus {
         }))
     }
 
+    pub(super) fn needs_but(&self, skip: Skip) -> Needs {
+        let wanted = &self.options.wanted;
+        let needs_text = wanted.needs_text && !skip.skips_text(self);
+        // Text is decoded where it lies, unless the record is kept or a path may go through lists.
+        let has_path = wanted.text.iter().any(|name| name.contains('.'));
+        let copies = |format: &Format| {
+            let spec = format.spec();
+            let is_copied = wanted.keeps_records() || (has_path && *format == Format::Json);
+            spec.copies + usize::from(spec.has_fields && needs_text && is_copied)
+        };
+        Needs { copies: self.formats.keys().map(copies).max().unwrap_or(0), ..self.files.needs() }
+    }
+
     pub(super) fn parse_but(
         &self,
         skip: Skip,
@@ -74,7 +87,9 @@ impl Corpus {
     ) -> Result<()> {
         match &origin.0 {
             Contents::Records(origin) => parse::records(self, skip, chunk, origin, sink),
-            Contents::Rows { entry, parser } => parse::rows(self, chunk, entry, &**parser, sink),
+            Contents::Rows { entry, parser } => {
+                parse::rows(self, skip, chunk, entry, &**parser, sink)
+            }
             Contents::Files => parse::files(self, chunk, sink),
         }
     }
@@ -92,15 +107,7 @@ impl Input for Corpus {
     }
 
     fn needs(&self) -> Needs {
-        let wanted = &self.options.wanted;
-        // Text is decoded where it lies, unless the record is kept or a path may go through lists.
-        let has_path = wanted.text.iter().any(|name| name.contains('.'));
-        let copies = |format: &Format| {
-            let spec = format.spec();
-            let is_copied = wanted.keeps_records() || (has_path && *format == Format::Json);
-            spec.copies + usize::from(spec.has_fields && wanted.needs_text && is_copied)
-        };
-        Needs { copies: self.formats.keys().map(copies).max().unwrap_or(0), ..self.files.needs() }
+        self.needs_but(Skip::Nothing)
     }
 
     fn open(&self, split: u64) -> Result<Box<dyn Source<Origin> + '_>> {

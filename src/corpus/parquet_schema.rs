@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::open::Corpus;
+use super::parse::Skip;
+use super::unparsed::Unparsed;
 use crate::io::parquet::{Inferred, ParquetFile, Template, Unifier};
 use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Position, Record, Reread};
 use crate::value::Value;
@@ -70,7 +72,7 @@ impl Corpus {
         let job = Job::new(engine).setting("the step", "inferring a schema");
         let job = job.mapper_memory(2 * Inferred::MEMORY).record_copies(1).emits();
         let stretches: Dataset<Position, Vec<u8>> =
-            job.map_only(&Reread(self), |_| Ok(InferFields::default()))?;
+            job.map_only(&Reread(&Unparsed(self, Skip::Text)), |_| Ok(InferFields::default()))?;
         let all: Vec<u8> = engine.decide("the records' fields", || {
             let (mut all, mut used) = (Inferred::default(), 0);
             for stretch in stretches.read()? {

@@ -10,7 +10,7 @@ use crate::io::{
     whole_files, without_bom,
 };
 
-/// Which records reach the mapper as bytes, without being parsed.
+/// What a reading can do without: the parsing of some records, or the texts of all.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Skip {
     Nothing,
@@ -18,6 +18,15 @@ pub(crate) enum Skip {
     Lines,
     /// JSON lines too, which an earlier reading has found to be sound.
     LinesAndJson,
+    /// Records are parsed, but get no id and no text, so no copy of their text is made.
+    Text,
+}
+
+impl Skip {
+    /// If malformed records are skipped, their ids and texts are needed to tell which those are.
+    pub(super) fn skips_text(self, corpus: &Corpus) -> bool {
+        self == Skip::Text && !corpus.options.skip_errors
+    }
 }
 
 fn parser_of(corpus: &Corpus, entry: &Entry) -> Option<Box<dyn Parser>> {
@@ -42,7 +51,7 @@ pub(super) fn records(
         return Ok(());
     };
     let is_skipped = match Format::of_entry(entry) {
-        Format::Lines => skip != Skip::Nothing && wanted.blanks,
+        Format::Lines => matches!(skip, Skip::Lines | Skip::LinesAndJson) && wanted.blanks,
         Format::Json => skip == Skip::LinesAndJson && !corpus.options.skip_errors,
         _ => false,
     };
@@ -57,7 +66,7 @@ pub(super) fn records(
     if may_grow(entry) {
         sink.raw_lines(entry.as_input_file(), origin.place.offset, chunk)?;
     }
-    let mut out = Delivery::new(corpus, entry, &*parser, sink);
+    let mut out = Delivery::new(corpus, entry, &*parser, sink).skipping(skip.skips_text(corpus));
     if let Some(doubt) = parser.doubt().filter(|_| origin.is_first) {
         out.warn(At::Offset(0, Some(1)), doubt);
     }
@@ -143,12 +152,13 @@ fn unparsed_lines(chunk: &[u8], origin: &Origin, sink: &mut impl Sink) -> Result
 /// Delivers the rows of a Parquet file.
 pub(super) fn rows(
     corpus: &Corpus,
+    skip: Skip,
     mut chunk: &mut [u8],
     entry: &Entry,
     parser: &dyn Parser,
     sink: &mut impl Sink,
 ) -> Result<()> {
-    let mut out = Delivery::new(corpus, entry, parser, sink);
+    let mut out = Delivery::new(corpus, entry, parser, sink).skipping(skip.skips_text(corpus));
     while let Some((number, row)) = parquet::take_row(&mut chunk) {
         match row {
             Some(row) => out.record(parser, row, At::Row(number), number)?,

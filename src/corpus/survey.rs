@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::open::Corpus;
+use super::parse::Skip;
+use super::unparsed::Unparsed;
 use crate::io::format::{MAX_COLUMNS, is_value};
 use crate::io::output::records::needs_quotes_in_tsv;
 use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Record, Reread};
@@ -71,7 +73,9 @@ impl ColumnSurvey {
         let most_bytes = engine.budget().cap() / SHARE;
         let job = job.mapper_memory(most_bytes).emits();
         let of_tasks: Dataset<(), Vec<u8>> = job
-            .map_only(&Reread(corpus), |_| Ok(Self { for_types, most_bytes, ..Self::default() }))?;
+            .map_only(&Reread(&Unparsed(corpus, Skip::Text)), |_| {
+                Ok(Self { for_types, most_bytes, ..Self::default() })
+            })?;
         // A resumed job no longer has the dataset, so the result is recorded.
         let columns: Vec<u8> = engine.decide("the columns", || {
             let mut all = Self { most_bytes, ..Self::default() };

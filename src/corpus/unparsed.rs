@@ -1,4 +1,4 @@
-//! A corpus for a job that needs only its records' bytes.
+//! A corpus for a reading that needs less than the one that it was opened for.
 
 use super::input::Origin;
 use super::open::Corpus;
@@ -6,8 +6,8 @@ use super::parse::Skip;
 use crate::Result;
 use crate::io::{Fingerprint, Input, Needs, Sink, Source};
 
-/// The same records at the same positions, but those that [`Skip`] names are not parsed. Such a
-/// record has no format and no fields, and its `data` is its bytes.
+/// The same records at the same positions, without what [`Skip`] names. A record that is not
+/// parsed has no format and no fields, and its `data` is its bytes.
 pub(crate) struct Unparsed<'a>(pub &'a Corpus, pub Skip);
 
 impl Input for Unparsed<'_> {
@@ -22,7 +22,7 @@ impl Input for Unparsed<'_> {
     }
 
     fn needs(&self) -> Needs {
-        self.0.needs()
+        self.0.needs_but(self.1)
     }
 
     fn open(&self, split: u64) -> Result<Box<dyn Source<Origin> + '_>> {

@@ -21,7 +21,7 @@ pub(super) fn write_survivors(
 ) -> Result<()> {
     // Records that are written as they are need not be parsed again.
     let copies = writer.encoder().copies();
-    let skip = if copies == 0 { Skip::LinesAndJson } else { Skip::Nothing };
+    let skip = if copies == 0 { Skip::LinesAndJson } else { Skip::Text };
     let job = dedup.job.clone().beside(&marks.words).record_copies(copies);
     writer.edit(&job, &Reread(&Unparsed(dedup.input, skip)), || {
         Ok(Filter { marks: marks.read()?, kept: 0 })
@@ -63,7 +63,7 @@ pub(super) fn write_marked(
     drop(losers);
     let job = dedup.job.clone().beside(&sizes).beside(&winners);
     let job = job.record_copies(writer.encoder().copies().max(1));
-    writer.edit(&job, &Reread(dedup.input), || {
+    writer.edit(&job, &Reread(&Unparsed(dedup.input, Skip::Text)), || {
         let (sizes, winners) = (sizes.read()?, winners.read()?);
         Ok(Marker { field: Field::new(field), sizes, winners, marked: 0 })
     })

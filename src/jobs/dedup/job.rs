@@ -11,7 +11,7 @@ use super::options::{Keep, Options, Repeats};
 use super::overlap::Overlap;
 use super::spans::SpanCutter;
 use super::{cut, exact, filter, ids, lines, near, report, spans};
-use crate::corpus::{Corpus, RecordWriter};
+use crate::corpus::{Corpus, RecordWriter, Skip, Unparsed};
 use crate::mapreduce::{Engine, Job, Target};
 use crate::{Error, OutputFile, Result};
 
@@ -102,7 +102,9 @@ pub fn run<'a>(
     // The last stage converts records, and may need more than the earlier one that is refused. The
     // mapper's bytes stand for its reader of the marks.
     let copies = writer.encoder().copies() + usize::from(options.repeats.is_some());
-    let for_writing = job.clone().record_copies(copies).mapper_memory(256 << 10).cap_needed(corpus);
+    let skip = if options.repeats.is_some() { Skip::Nothing } else { Skip::Text };
+    let writing = job.clone().record_copies(copies).mapper_memory(256 << 10);
+    let for_writing = writing.cap_needed(&Unparsed(corpus, skip));
     let dedup = Dedup { engine, input: corpus, reference: against, options, job };
     summarize(&dedup, writer, side_outputs)
         .map_err(|error| error.raise_cap(|_| for_writing.unwrap_or(0)))

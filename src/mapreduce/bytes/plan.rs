@@ -3,6 +3,7 @@
 use crate::OutputFile;
 use crate::disk::Spool;
 use crate::mapreduce::plan::{MapDemand, MapPlan, PAGE, Resources};
+use crate::memory::Share;
 
 /// A [`MapPlan`] in which what would be sort buffers holds the waiting pages.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +26,9 @@ impl DirectPlan {
 
     /// The plan with the most workers that fits, or else the least cap under which one would.
     pub fn new(resources: Resources, demand: MapDemand) -> Result<Self, usize> {
-        let available = resources.available.saturating_sub(OutputFile::MEMORY);
+        // There are no runs, so the share that a map plan sets aside for their list is free.
+        let available = (resources.available + Share::RUN_LIST.of(resources.cap))
+            .saturating_sub(OutputFile::MEMORY);
         let mapper_memory = demand.mapper_memory + PAGE + 2 * Spool::MEMORY;
         let MapPlan { workers, largest_record, room, batch, buffer, borrows, .. } = MapPlan::new(
             Resources { available, ..resources },
