@@ -90,7 +90,12 @@ impl Corpus {
                 })?;
                 self.find_types(engine)?;
                 let repairs = self.options.encoding.is_some();
-                let rules = JsonRules { converts: converts || selects, selects, repairs };
+                let rules = JsonRules {
+                    converts: converts || selects,
+                    is_from_json: own.is_some(),
+                    selects,
+                    repairs,
+                };
                 Ok(OutputLayout::Json { rules, is_array })
             }
             // A column cannot just be appended to rows that may have any number of tabs.

@@ -83,11 +83,6 @@ impl<'a> RecordWriter<'a> {
         }
     }
 
-    /// Whether the output is text, and not Parquet.
-    pub(crate) fn is_text(&self) -> bool {
-        !matches!(self.layout, OutputLayout::Parquet(_))
-    }
-
     /// The number of partitions that the job should have.
     pub fn parts(&self) -> usize {
         self.target.partitions()

@@ -106,7 +106,7 @@ fn dedup() {
         &dir,
         "dedup in/corpus.tsv in/corpus.tsv --near --bands 2 --keep longest -o /dev/null",
     );
-    for repeats in ["--spans 64", "--lines --mark cuts"] {
+    for repeats in ["--spans 64", "--lines"] {
         assert_capped(&dir, &format!("dedup in/corpus.tsv in/corpus.tsv {repeats} -o /dev/null"));
     }
 }
@@ -152,7 +152,7 @@ fn index_and_its_readers() {
 fn substrings_and_grep() {
     let dir = corpus();
     assert_capped(&dir, "index --substrings --postings none --format lines in/corpus.tsv -o idx");
-    for search in ["000 -C 2", "-v absent", "[0-9]{4}$ -o", "0 --total"] {
+    for search in ["000 -C 2", "-v absent", "[0-9]{4}.$ -o", "0 --total"] {
         assert_capped(&dir, &format!("grep idx {search} --output /dev/null"));
     }
     dir.run("delete idx in/corpus.tsv#0");

@@ -17,6 +17,11 @@ use crate::{Error, Result};
 pub(super) const CUT_BYTES: &str = "cut_bytes";
 pub(super) const CHANGED: &str = "changed_records";
 
+/// The copies of a record that a worker holds: what is left of its text, and the encoder's.
+pub(super) fn copies(writer: &RecordWriter<'_>) -> usize {
+    1 + writer.encoder().copies_of_edited()
+}
+
 /// `job` must have room for what each worker's `cutter` reads.
 pub(super) fn write<C: Cutter>(
     dedup: &Dedup<'_>,
@@ -24,8 +29,7 @@ pub(super) fn write<C: Cutter>(
     writer: RecordWriter<'_>,
     cutter: impl Fn() -> Result<C> + Sync,
 ) -> Result<()> {
-    // A Parquet row that is changed is put together anew, even if others are copied.
-    let job = job.record_copies(1 + writer.encoder().copies().max((!writer.is_text()).into()));
+    let job = job.record_copies(copies(&writer));
     writer.edit(&job, &Reread(dedup.input), || {
         Ok(TextEditor {
             cutter: cutter()?,

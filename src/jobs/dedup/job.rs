@@ -101,8 +101,10 @@ pub fn run<'a>(
         .setting("the output's format", writer.encoder());
     // The last stage converts records, and may need more than the earlier one that is refused. The
     // mapper's bytes stand for its reader of the marks.
-    let copies = writer.encoder().copies() + usize::from(options.repeats.is_some());
-    let skip = if options.repeats.is_some() { Skip::Nothing } else { Skip::Text };
+    let (copies, skip) = match options.repeats {
+        Some(_) => (cut::copies(&writer), Skip::Nothing),
+        None => (writer.encoder().copies(), Skip::Text),
+    };
     let writing = job.clone().record_copies(copies).mapper_memory(256 << 10);
     let for_writing = writing.cap_needed(&Unparsed(corpus, skip));
     let dedup = Dedup { engine, input: corpus, reference: against, options, job };

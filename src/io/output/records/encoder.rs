@@ -160,6 +160,16 @@ impl RecordEncoder {
             Encoding::Parquet(RowOrigin::Shredded) => 2,
         }
     }
+
+    /// The same for [`encode_to`](Self::encode_to) of a record that has been changed.
+    pub(crate) fn copies_of_edited(&self) -> usize {
+        match &self.encoding {
+            Encoding::Json(rules) if rules.is_from_json && !rules.selects => 0,
+            // A row is put together anew, even if unchanged ones are copied.
+            Encoding::Parquet(_) => self.copies().max(1),
+            _ => self.copies(),
+        }
+    }
 }
 
 /// Names the format, for [`Job::setting`](crate::mapreduce::Job::setting).

@@ -14,6 +14,8 @@ use crate::value::{Value, write_string};
 pub(crate) struct JsonRules {
     /// Whether some records are not such objects already.
     pub converts: bool,
+    /// Whether all are JSON, so that converting them at most joins their lines.
+    pub is_from_json: bool,
     pub selects: bool,
     /// Whether a stray byte in another format's text becomes U+FFFD, and is not an error.
     pub repairs: bool,
