@@ -117,6 +117,13 @@ fn a_large_record() {
 }
 
 #[test]
+fn a_large_record_that_is_ranked_by_a_list() {
+    let (dir, digits) = (Dir::with_corpus(0), "1,".repeat(MIB + 1));
+    fs::write(dir.path("a.jsonl"), format!("{{\"text\":\"a\",\"k\":[{digits}1]}}\n")).unwrap();
+    assert_hints_work(&dir, &[("dedup a.jsonl --keep max:k -o out", "a record of")]);
+}
+
+#[test]
 fn large_keys() {
     let (dir, len) = (Dir::with_corpus(0), Sizes::new().over(600 << 10));
     fs::write(dir.path("a"), format!("{}\nowl\n", "w".repeat(len))).unwrap();

@@ -1,5 +1,7 @@
 //! What all the stages share.
 
+use std::sync::atomic::AtomicBool;
+
 use super::document::{COMPARABLE_REFERENCES, Side};
 use super::options::Options;
 use crate::codec::{Decode, Encode};
@@ -14,6 +16,8 @@ pub(super) struct Dedup<'a> {
     pub options: &'a Options,
     /// A stage with all the settings, so that a checkpoint refuses other ones from the start.
     pub job: Job,
+    /// Whether a mapper has measured a record's rank under `--keep`, and refused it.
+    pub has_refused_rank: AtomicBool,
 }
 
 impl Dedup<'_> {

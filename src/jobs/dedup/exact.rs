@@ -36,7 +36,7 @@ pub(super) fn firsts(dedup: &Dedup<'_>) -> Result<Dataset<Position, ()>> {
 }
 
 pub(super) fn losers(dedup: &Dedup<'_>) -> Result<Losers> {
-    let ranker = &Ranker::new(dedup.engine, &dedup.options.keep);
+    let ranker = &Ranker::new(dedup);
     let copies = ranker.copies().max(dedup.options.keys.len().min(1));
     let job = dedup.grouping::<Hash>().record_copies(copies);
     let by_hash = dedup.map_both(|corpus, side| {

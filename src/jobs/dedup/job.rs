@@ -10,7 +10,7 @@ use super::marks::Marks;
 use super::options::{Keep, Options, Repeats};
 use super::overlap::Overlap;
 use super::spans::SpanCutter;
-use super::{cut, exact, filter, ids, lines, near, report, spans};
+use super::{cut, exact, filter, ids, lines, near, rank, report, spans};
 use crate::corpus::{Corpus, RecordWriter, Skip, Unparsed};
 use crate::mapreduce::{Engine, Job, Target};
 use crate::{Error, OutputFile, Result};
@@ -107,9 +107,11 @@ pub fn run<'a>(
     };
     let writing = job.clone().record_copies(copies).mapper_memory(256 << 10);
     let for_writing = writing.cap_needed(&Unparsed(corpus, skip));
-    let dedup = Dedup { engine, input: corpus, reference: against, options, job };
-    summarize(&dedup, writer, side_outputs)
-        .map_err(|error| error.raise_cap(|_| for_writing.unwrap_or(0)))
+    let has_refused_rank = false.into();
+    let dedup = Dedup { engine, input: corpus, reference: against, options, job, has_refused_rank };
+    summarize(&dedup, writer, side_outputs).map_err(|error| {
+        error.raise_cap(|cap| rank::cap_with_ranks(&dedup, cap).max(for_writing.unwrap_or(0)))
+    })
 }
 
 /// Does the job, and reads its figures off the engine's counters.

@@ -11,7 +11,7 @@ use crate::mapreduce::{Emitter, Record, Reread};
 
 pub(super) fn losers(dedup: &Dedup<'_>) -> Result<Losers> {
     let roots = components::roots(dedup.engine, &dedup.job, edges(dedup)?)?;
-    let ranker = Ranker::new(dedup.engine, &dedup.options.keep);
+    let ranker = Ranker::new(dedup);
     let job = dedup.grouping::<Doc>().beside(&roots).record_copies(ranker.copies());
     let by_position =
         job.map_fn(&roots, |(doc, root), out| match doc.is_input && ranker.reads_records() {

@@ -1,5 +1,8 @@
 //! `--keep`: each record's claim to stay, as bytes of which the least win.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::context::Dedup;
 use super::document::{Doc, Member};
 use super::options::Keep;
 use crate::Result;
@@ -9,14 +12,27 @@ use crate::jobs::sort::by::key::{FieldKey, KeyBuffer};
 use crate::mapreduce::{Engine, Record, Tally};
 use crate::memory::Share;
 
+/// A rank may take this many times its record's bytes, as that of a list of digits does.
+const MOST_EXPANSION: usize = 4;
+
+/// The cap to name for a refusal that needs `cap` by itself. A record that was too large to read
+/// has a rank that nobody has measured, so this leaves room for the largest that it could have.
+pub(super) fn cap_with_ranks(dedup: &Dedup<'_>, cap: usize) -> usize {
+    let is_unmeasured =
+        dedup.options.keep.field().is_some() && !dedup.has_refused_rank.load(Relaxed);
+    if is_unmeasured { cap.saturating_mul(MOST_EXPANSION) } else { cap }
+}
+
 pub(super) struct Ranker<'a> {
     keep: &'a Keep,
     field: Option<(FieldKey, RequiredField)>,
     largest: usize,
+    has_refused: &'a AtomicBool,
 }
 
 impl<'a> Ranker<'a> {
-    pub fn new(engine: &Engine, keep: &'a Keep) -> Self {
+    pub fn new(dedup: &'a Dedup<'_>) -> Self {
+        let (engine, keep) = (dedup.engine, &dedup.options.keep);
         let is_reversed = matches!(keep, Keep::Max(_));
         let key =
             |name| (FieldKey::by_value(name, is_reversed), RequiredField::new(name, "records"));
@@ -24,6 +40,7 @@ impl<'a> Ranker<'a> {
             keep,
             field: keep.field().map(key),
             largest: Share::RECORD.of(engine.budget().cap()),
+            has_refused: &dedup.has_refused_rank,
         }
     }
 
@@ -54,7 +71,9 @@ impl<'a> Ranker<'a> {
         };
         let cap_per_byte = Share::RECORD.cap_for(1);
         let mut rank = KeyBuffer { bytes: Vec::new(), seed: 0, room: self.largest, cap_per_byte };
-        required.note(key.encode(record, &mut rank)?, record, tally);
+        let is_present =
+            key.encode(record, &mut rank).inspect_err(|_| self.has_refused.store(true, Relaxed))?;
+        required.note(is_present, record, tally);
         Ok(Member::new(doc, rank.bytes))
     }
 
