@@ -77,12 +77,13 @@ class Features:
 
     def table(self, name: str, corpus: str, *job: str) -> Timings:
         def check() -> None:
-            rows = [self.sql(f"select count(*), sum(hash(id)) from read_parquet('{who}')") for who in (US, "DuckDB")]
+            rows = [self.sql(f"select count(*), sum(hash(id)) from read_parquet('{it}.parquet')") for it in (US, peer)]
             require(rows[0] == rows[1], "other rows than DuckDB's")
 
         source = self.parquet(corpus) if corpus.endswith(".parquet") else self.races.corpora.get(corpus)
-        peers = self.races.databases(name, source, "DuckDB")
-        return self.races.race([*job, "--suffix", ".parquet"], source, peers, check)
+        peer = "DuckDB"
+        duckdb: Command = [*self.races.peers.database(peer), name, source, f"{peer}.parquet"]
+        return self.races.race(list(job), source, {peer: duckdb}, check, ".parquet")
 
     def repeats(self, unit: str) -> Timings:
         def every_eighth_file(out: Path) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from section import markdown
-from timing import US, Command, Timing, measure, remove, require
+from timing import US, Command, Timing, measure, remove_outputs, require
 
 #: A peer that takes longer is timed only once.
 SLOW_SECONDS = 10
@@ -20,7 +20,7 @@ Check = Callable[[], None]
 
 
 def race(contestants: dict[str, Command], source: Path, rounds: int, check: Check) -> Timings:
-    """Each contestant writes to the path that is its name."""
+    """Each contestant writes to the path that is its name, with `.parquet` after it for a table."""
     runs: dict[str, list[Timing]] = {who: [] for who in contestants}
     slow: set[str] = set()
     for _ in range(rounds):
@@ -32,8 +32,7 @@ def race(contestants: dict[str, Command], source: Path, rounds: int, check: Chec
                 slow.add(who)
     check()
     for who in contestants:
-        remove(Path(who))
-        remove(Path(f"{who}.stdout"))
+        remove_outputs(who)
     return {
         who: Timing(
             seconds=statistics.median(run["seconds"] for run in own),

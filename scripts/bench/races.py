@@ -37,8 +37,8 @@ class Races:
             "dedup-kernel": self.dedup_lines,
         }
 
-    def race(self, job: list[str], source: Path, peers: dict[str, Command], check: Check) -> Timings:
-        timings = race({US: [*ours(self.binary), *job, source, "-o", US]} | peers, source, self.rounds, check)
+    def race(self, job: list[str], source: Path, peers: dict[str, Command], check: Check, suffix: str = "") -> Timings:
+        timings = race({US: [*ours(self.binary), *job, source, "-o", US + suffix]} | peers, source, self.rounds, check)
         require(timings[US]["rss_mib"] <= CAP_MIB, f"over the cap: {timings[US]}")
         return timings
 

@@ -42,6 +42,12 @@ def remove(path: Path) -> None:
     shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
+def remove_outputs(name: str) -> None:
+    """Removes what the contestant of this name wrote."""
+    for suffix in ("", ".parquet", ".stdout"):
+        remove(Path(name + suffix))
+
+
 def size_of(path: Path) -> int:
     """The bytes of a file, or of a directory's files."""
     return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
@@ -67,7 +73,6 @@ def cache(source: Path) -> None:
 
 def measure(name: str, command: Command, source: Path) -> Timing:
     """Times `command`, which reads `source` from the page cache and writes to the path `name`."""
-    remove(Path(name))
-    remove(Path(f"{name}.stdout"))
+    remove_outputs(name)
     cache(source)
     return timed(name, command)
