@@ -110,3 +110,50 @@ fn an_empty_index_of_format_1_joins_one_with_deletions() {
     dir.run("merge empty changed empty -o i");
     assert_eq!((dir.info("documents"), dir.out("export i")), (299, dir.out("export changed")));
 }
+
+#[test]
+fn format_3_with_dates_and_written_words_is_read_whole() {
+    let records = String::from_utf8(fixture("v3/sightings.jsonl")).unwrap();
+    let kept = || records.split_inclusive('\n').enumerate().filter(|(id, _)| ![3, 20].contains(id));
+    let corpus: String = kept().map(|(_, record)| record).collect();
+    let dir = Dir::with("i", fixture("v3/page.idx")).and("kept.jsonl", &corpus);
+    let figures = ["format_version", "documents", "segments", "deleted"].map(|name| dir.info(name));
+    assert_eq!(figures, [3, 28, 2, 1]);
+    let ids = Vec::from_iter(kept().map(|(id, _)| id.to_string())).join(" ");
+    assert_eq!(dir.out(&format!("get i {ids} --json")), corpus);
+    assert_eq!(dir.out("search i --plain --typos mesagne --count"), "10\n");
+    assert_eq!(dir.out("suggest i caf"), "café\t9\n");
+
+    dir.write("stop.txt", "near\nthe\n");
+    dir.run(
+        "index kept.jsonl -o new --analyzer english --fold-accents --stop-words stop.txt \
+         --field bird --field text --keyword tags --number count --date seen --store-records",
+    );
+    let assert_same = |command: &str| {
+        let [frozen, new] = ["i", "new"].map(|name| dir.out(&command.replace('_', name)));
+        assert!(frozen == new && !new.is_empty(), "{command}");
+    };
+    ["export _ --field text", "export _ --field bird", "search _ sing --facet tags --facet count"]
+        .into_iter()
+        .for_each(assert_same);
+    dir.run("merge i");
+    assert_same("search _ --plain --prefix singin --sort seen:r --filter seen:<2024-03-20");
+}
+
+#[test]
+fn format_3_with_substrings_is_searched_and_follows_its_log() {
+    let requests: String = (0..300).map(|n| format!("GET /Straße/{n}\n")).collect();
+    let log = format!("{requests}{}needle\nhalf\nunfini", "pad ".repeat(9000));
+    let dir = Dir::with("i", fixture("v3/logs.idx"));
+    assert_eq!(["documents", "segments", "deleted"].map(|name| dir.info(name)), [303, 2, 1]);
+    let numbered = log.lines().zip(1..).map(|(line, number)| format!("app.log:{number}:{line}\n"));
+    assert_eq!(dir.out("grep i ^"), numbered.collect::<String>());
+    assert_eq!(dir.out("grep i -i STRAßE/299"), "app.log:300:GET /Straße/299\n");
+    assert_eq!(dir.out(r"grep i -o pad\sneedle"), "app.log:301:pad needle\n");
+
+    // Only the last line is read again, and the glob still keeps the other file out.
+    dir.write("logs/app.log", &format!("{log}shed\n"));
+    dir.write("logs/private.log", "secret\n");
+    assert_eq!(dir.out("add i logs --sync"), "1 added, 1 replaced, 0 deleted\n");
+    assert_eq!(dir.out("grep i unfini|secret"), "app.log:303:unfinished\n");
+}
