@@ -3,14 +3,13 @@
 //! One pass turns each 64 bytes into a bit mask of word bytes and lists the places where the mask
 //! changes. A second walks that list, so no branch depends on the length of a word.
 
-use std::array::from_fn;
 use std::ops::Range;
 
 use super::MAX_WORD_BYTES;
 use super::analyzer::{Analysis, Analyzer};
 use super::batch::{Terms, WINDOW, Window, span};
 use super::written::Evicted;
-use crate::platform::simd::{self, Kernel, Lanes, ONES, Words};
+use crate::platform::simd::{self, Kernel, Lanes, Words};
 
 /// Which bytes make up candidates. Every rule includes all the bytes that are not ASCII.
 #[derive(Clone, Copy, PartialEq)]
@@ -189,7 +188,7 @@ impl Scanner {
         lanes: impl Fn(&[u8; 64]) -> L,
     ) -> Found {
         let (mut count, mut next_high, mut may_hold_long, mut zeros) = (0, len, false, 0);
-        let (mut before, mut inside, mut first) = (b' ', 0, [0; 8]);
+        let (mut before, mut inside) = (b' ', 0);
         // The last block holds at least one space, which ends the last candidate.
         for at in (0..len / 64 + 1).map(|block| 64 * block) {
             let after = self.window[at + 64];
@@ -208,15 +207,9 @@ impl Scanner {
 
             let changes = mask ^ (mask << 1 | inside);
             inside = mask >> 63;
-            // Each eight bits write eight edges, and the next eight overwrite those that are junk.
-            let (edges, mut found) = (&mut self.edges[count..count + 64], 0);
-            for byte in changes.to_le_bytes() {
-                let places: [u16; 8] = from_fn(|at| ONES[usize::from(byte)][at] + first[at]);
-                edges[found..found + 8].copy_from_slice(&places);
-                found += byte.count_ones() as usize;
-                first = first.map(|first| first + 8);
-            }
-            count += found;
+            let edges = self.edges[count..].first_chunk_mut().expect("the edges are padded");
+            block.list_ones(changes, at as u16, edges);
+            count += changes.count_ones() as usize;
         }
         Found { edges: count, next_high, may_hold_long, may_hold_zeros: zeros != 0 }
     }

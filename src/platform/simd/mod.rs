@@ -2,8 +2,10 @@
 //!
 //! A loop is written once, against [`Lanes`]. [`Block`] is what every processor of the target has:
 //! SSE2 on x86-64, NEON on 64-bit Arm, and ordinary registers elsewhere. [`run`] and [`widest`] also
-//! compile a loop for AVX2, and choose when it runs.
+//! compile a loop for AVX2, and [`run`] for AVX-512 too. They choose among those when the loop runs.
 
+#[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+mod avx512;
 #[cfg(feature = "jobs")]
 mod bits;
 mod lanes;
@@ -38,14 +40,15 @@ pub(crate) fn matches(block: &[u8; 64], wanted: u8) -> u64 {
     Block::load(block).equal(wanted)
 }
 
-/// Runs plain code that the compiler vectorizes, with the widest instructions that this processor
-/// has. `work`, and all that it calls, must be `#[inline(always)]`.
+/// Runs plain code that the compiler vectorizes, with AVX2 if this processor has it.
+/// `work`, and all that it calls, must be `#[inline(always)]`.
 #[inline(always)]
 pub(crate) fn widest<T>(work: impl FnOnce() -> T) -> T {
     struct Plain<F>(F);
 
     impl<T, F: FnOnce() -> T> Kernel for Plain<F> {
         type Output = T;
+        const SUITS_AVX512: bool = false;
 
         #[inline(always)]
         fn run<L: Lanes>(self, _: impl Fn(&[u8; 64]) -> L) -> T {

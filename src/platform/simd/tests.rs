@@ -24,6 +24,21 @@ impl Kernel for AgainstBytes {
                 let greater = (0..64).filter(|byte| numbers[byte / 4] > bound);
                 assert_eq!(block.greater_i32(bound), greater.map(|byte| 1 << byte).sum::<u64>());
             }
+            let mask = naive(&|byte| byte % 3 == 0);
+            #[cfg(feature = "jobs")]
+            {
+                let mut places = [0; 64];
+                block.list_ones(mask, 1000, &mut places);
+                assert!(ones(mask).zip(places).all(|(one, place)| 1000 + one == place.into()));
+            }
+            if let Some(kept) = block.compress(mask, [(block.equal(1), 7), (block.high(), 9)]) {
+                let expected = bytes.iter().filter(|&byte| byte % 3 != 0).map(|byte| match byte {
+                    1 => 7,
+                    128.. => 9,
+                    _ => *byte,
+                });
+                assert!(kept.starts_with(&Vec::from_iter(expected)));
+            }
             for wanted in [0, b'\n', 127, 128, 255] {
                 let expected = naive(&|byte| byte == wanted);
                 assert_eq!(block.equal(wanted), expected);
@@ -55,5 +70,7 @@ fn bits_are_unpacked_as_a_plain_loop_does() {
 fn every_kind_of_register_gives_the_bits_of_a_plain_loop() {
     AgainstBytes.run(Words::load);
     AgainstBytes.run(Block::load);
+    #[cfg(all(target_arch = "x86_64", not(feature = "portable")))]
+    x86::run_narrow(AgainstBytes);
     run(AgainstBytes);
 }

@@ -2,11 +2,18 @@
 
 use std::arch::x86_64::*;
 
+use super::avx512;
 use super::lanes::{Kernel, Lanes};
 
 /// Runs `kernel` on the widest registers that this processor has.
 #[inline(always)]
 pub(crate) fn run<K: Kernel>(kernel: K) -> K::Output {
+    if K::SUITS_AVX512 { avx512::run_or(kernel, run_narrow) } else { run_narrow(kernel) }
+}
+
+/// Runs `kernel` on AVX2, or else on SSE2.
+#[inline(always)]
+pub(super) fn run_narrow<K: Kernel>(kernel: K) -> K::Output {
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn with_avx2<K: Kernel>(kernel: K) -> K::Output {
         kernel.run(|block| Avx2(bytemuck::cast(*block)))
@@ -49,7 +56,7 @@ impl Sse2 {
     }
 }
 
-/// A value is proof that the processor has AVX2: only [`run`] makes one.
+/// A value is proof that the processor has AVX2: only [`run_narrow`] makes one.
 #[derive(Clone, Copy)]
 struct Avx2([__m256i; 2]);
 

@@ -158,7 +158,18 @@ fn simple_escapes<L: Lanes>(
     load: impl Fn(&[u8; 64]) -> L,
 ) -> (usize, usize, bool) {
     let block = load(from.first_chunk().expect("it is longer"));
-    let (mut stops, mut read, mut dropped) = (block.equal(b'"') | block.equal(b'\\'), 64, 0);
+    let (quotes, backslashes) = (block.equal(b'"'), block.equal(b'\\'));
+    // Most blocks have only \n, \t and \", which some processors unescape all at once. A backslash
+    // in the last place is left for the next block.
+    let escaped = backslashes << 1;
+    let (feeds, tabs) = (escaped & block.equal(b'n'), escaped & block.equal(b't'));
+    if let Some(text) = block.compress(backslashes, [(feeds, b'\n'), (tabs, b'\t')])
+        && escaped ^ quotes == feeds | tabs
+    {
+        to[..64].copy_from_slice(&text);
+        return (64 - (backslashes >> 63) as usize, backslashes.count_zeros() as usize, false);
+    }
+    let (mut stops, mut read, mut dropped) = (quotes | backslashes, 64, 0);
     to[..64].copy_from_slice(&from[..64]);
     while stops != 0 {
         let at = stops.trailing_zeros() as usize;
