@@ -9,7 +9,8 @@
 //!
 //! Of two keys with one base, the one with the smaller code is the smaller, and the other's code
 //! is also right against it. Only equal codes call for a look at the keys, from that column on.
-//! So a shared prefix is never compared again, however long it is.
+//! So a shared prefix is never compared again, however long it is. See Do and Graefe, "Robust and
+//! Efficient Sorting with Offset-Value Coding" (2023).
 
 /// The bytes in a column.
 pub(super) const COLUMN: usize = 6;
@@ -21,7 +22,7 @@ pub(super) const MOST_SHARED: usize = COLUMNS * COLUMN;
 /// The code of a key that equals its base.
 pub(super) const EQUAL: u64 = 0;
 /// The code that leaves the comparison to the keys themselves.
-pub(super) const UNKNOWN: u64 = 1;
+pub(super) const UNKNOWN: u64 = COLUMN as u64;
 /// The code of a run that has ended.
 pub(super) const ENDED: u64 = u64::MAX;
 
@@ -38,6 +39,12 @@ pub(super) fn of(bytes: &[u8], len: usize, shared: usize) -> u64 {
     let count = (len - column * COLUMN).min(COLUMN);
     let value = leading(bytes, column * COLUMN, count) >> 16;
     ((COLUMNS + 1 - column) as u64) << 51 | value << 3 | count as u64
+}
+
+/// Whether all the keys with this code are equal, because they end inside its column or equal their base.
+#[inline(always)]
+pub(super) fn is_whole(code: u64) -> bool {
+    code & 0b111 < COLUMN as u64
 }
 
 /// How many bytes a key of `len` bytes with this code is known to share with its base.

@@ -93,7 +93,12 @@ impl Merge {
     #[inline(always)]
     fn play(&self, a: Player, b: Player) -> (Player, Player) {
         if a.code == b.code {
-            return self.break_tie(a, b);
+            let (early, late) = (a.run.min(b.run), a.run.max(b.run));
+            let (early, late) = (Player { run: early, ..a }, Player { run: late, ..a });
+            return match code::is_whole(a.code) {
+                true => (early, Player { code: EQUAL, ..late }),
+                false => self.break_tie(early, late),
+            };
         }
         // Either is as likely, so a branch would be mispredicted half the time.
         let pick = |a: Player, b: Player, first| Player {
@@ -103,17 +108,17 @@ impl Merge {
         (pick(a, b, a.code < b.code), pick(b, a, a.code < b.code))
     }
 
+    /// Plays a match of equal codes by the keys. `early` is of the earlier run.
     #[inline(never)]
-    fn break_tie(&self, a: Player, b: Player) -> (Player, Player) {
-        let (early, late) = if a.run < b.run { (a, b) } else { (b, a) };
-        if matches!(a.code, EQUAL | ENDED) {
+    fn break_tie(&self, early: Player, late: Player) -> (Player, Player) {
+        if early.code == ENDED {
             return (early, late);
         }
         let (first, second) = (self.readers[early.run].key(), self.readers[late.run].key());
         if let Some(compare) = &self.comparator {
             return if compare(first, second).is_le() { (early, late) } else { (late, early) };
         }
-        let known = code::offset(a.code, first.len());
+        let known = code::offset(early.code, first.len());
         let [a, b] = [early, late].map(|player| self.readers[player.run].padded_key(known));
         let shared = known + code::common_padded(a, b, first.len().min(second.len()) - known);
         let (winner, loser) = match first.get(shared).cmp(&second.get(shared)) {
