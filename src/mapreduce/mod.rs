@@ -69,6 +69,8 @@ pub use job::Job;
 pub use key::Key;
 pub use lines::Lines;
 pub use map::{Emitter, Mapper, MapperInput, Position, SortedRun, StageInput};
+#[cfg(feature = "jobs")]
+pub(crate) use map::{join_chunk, split_chunk};
 pub use partition::{HashPartitioner, Partitioner, TotalOrderPartitioner};
 pub use progress::{Phase, Progress};
 pub(crate) use reduce::Demand;

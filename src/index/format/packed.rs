@@ -19,7 +19,7 @@ use crate::platform::simd;
 /// The most values in a run.
 pub(crate) const RUN: usize = BitPacker4x::BLOCK_LEN;
 /// Below this many values a width byte does not pay.
-pub(super) const FEW: usize = 4;
+pub(crate) const FEW: usize = 4;
 /// Added to the width of a split run.
 pub(super) const SPLIT: u8 = 64;
 /// A full run is a bit set if that takes at most this many bits for each value. Elias-Fano would be

@@ -6,12 +6,12 @@
 
 use std::ops::Range;
 
-use super::piece::{CAPACITY, LANES, Piece};
+use super::piece::{CAPACITY, Piece};
 use super::span::{Span, locate};
 use crate::platform::simd::{self, matches, ones};
 
-/// A column, and the lanes that may be read past its end.
-type Column<T> = [T; CAPACITY + LANES];
+/// A column, with room for the end of its last posting.
+type Column<T> = [T; CAPACITY + 1];
 
 pub(super) struct Columns {
     // For each occurrence.
@@ -110,12 +110,10 @@ impl Columns {
         });
         Piece {
             first_doc: self.docs[first],
-            postings: end - first,
-            positions: occurrences.len(),
-            doc_gaps: &self.doc_gaps[first..],
-            freqs: &self.freqs[first..],
-            norms: &self.norms[first..],
-            gaps: &self.gaps[occurrences.start..],
+            doc_gaps: &self.doc_gaps[first..end - 1],
+            freqs: &self.freqs[first..end],
+            norms: &self.norms[first..end],
+            gaps: &self.gaps[occurrences],
         }
     }
 }

@@ -1,39 +1,31 @@
 //! A piece of one term's postings, as it crosses the shuffle.
 //!
 //! ```text
-//! | task | first document | postings | positions | document gaps | freqs | position gaps | norms |
-//! |            four varints                      |           three columns             | bytes |
+//! piece  = task | first document | occurrences | (single | many)
+//! single = norm | [position]
+//! many   = postings | norms | document gaps | [frequencies] | [position gaps]
 //! ```
 //!
-//! In a column, each full block of 128 numbers is a width in bits and then the numbers, bit-packed.
-//! The rest is a width of 1, 2 or 4 and then numbers of that many bytes. Both sides convert either
-//! form with vector instructions. Documents are numbered within their task.
-
-use std::array::from_fn;
-
-use bitpacking::{BitPacker, BitPacker4x};
+//! Most pieces have a single occurrence. The columns of the others are the index's own
+//! [plain runs](crate::index::format::packed), and the frequencies are left out where the two counts
+//! tell them. A norm is a byte, and the other numbers are varints. Documents are numbered within their task.
 
 use crate::codec::varint;
-
-const BLOCK: usize = BitPacker4x::BLOCK_LEN;
+use crate::index::format::bytes::Bytes;
+use crate::index::format::packed::{FEW, RUN, pack_plain};
+use crate::index::format::run::{PADDING, Run};
+use crate::mapreduce::{join_chunk, split_chunk};
 
 /// The most occurrences in a piece.
 pub(super) const CAPACITY: usize = 1024;
 
-/// Columns are converted so many numbers at a time, with junk after the last. Most pieces are
-/// short, so their loops then run once, and no branch has to guess their length.
-pub(super) const LANES: usize = 16;
-
-/// The most bytes that an encoded piece takes, with such junk.
+/// The most bytes that an encoded piece takes, with the padding that its last run needs.
 pub(super) const MAX_BYTES: usize =
-    13 * CAPACITY + 3 * (CAPACITY / BLOCK) + 4 * varint::MAX_LEN + 4 * LANES;
+    13 * CAPACITY + 3 * (CAPACITY / RUN + 3) + 5 * varint::MAX_LEN + PADDING;
 
-/// At least one posting, in columns that go on for [`LANES`] past their ends. The first posting may
-/// continue the last of the piece before.
+/// At least one posting. The first may continue the last of the piece before.
 pub(super) struct Piece<'a> {
     pub first_doc: u32,
-    pub postings: usize,
-    pub positions: usize,
     /// From each document to the next.
     pub doc_gaps: &'a [u32],
     pub freqs: &'a [u32],
@@ -43,132 +35,139 @@ pub(super) struct Piece<'a> {
 }
 
 impl Piece<'_> {
+    /// Replaces what `out` holds.
     #[inline(always)]
-    pub fn encode<'a>(&self, task: u64, out: &'a mut [u8; MAX_BYTES]) -> &'a [u8] {
-        let header = [task, self.first_doc.into(), self.postings as u64, self.positions as u64];
-        let mut at = header.into_iter().fold(0, |at, number| varint::put(out, at, number));
-        at += put_column(self.doc_gaps, self.postings - 1, &mut out[at..]);
-        at += put_column(self.freqs, self.postings, &mut out[at..]);
-        at += put_column(self.gaps, self.positions, &mut out[at..]);
-        at += convert(self.norms, self.postings, &mut out[at..], |norm| norm);
-        &out[..at]
+    pub fn encode(&self, task: u64, has_positions: bool, out: &mut Vec<u8>) {
+        let (postings, occurrences) = (self.norms.len(), self.gaps.len());
+        out.clear();
+        for number in split_chunk(task).into_iter().chain([self.first_doc.into()]) {
+            varint::push(out, number);
+        }
+        varint::push(out, occurrences as u64);
+        if occurrences == 1 {
+            out.push(self.norms[0]);
+        } else {
+            varint::push_bytes(out, self.norms);
+            put_column(self.doc_gaps, out);
+            if postings != 1 && postings != occurrences {
+                put_column(self.freqs, out);
+            }
+        }
+        if has_positions {
+            put_column(self.gaps, out);
+        }
     }
 }
 
-/// A piece as the index's writer takes it.
-pub(super) struct Decoded {
-    pub postings: usize,
-    pub positions: usize,
-    pub docs: [u32; CAPACITY + LANES],
-    pub freqs: [u32; CAPACITY + LANES],
-    pub norms: [u8; CAPACITY + LANES],
-    pub gaps: [u32; CAPACITY + LANES],
-    /// A copy of the bytes, after which junk can be read.
+#[inline(always)]
+fn put_column(numbers: &[u32], out: &mut Vec<u8>) {
+    numbers.chunks(RUN).for_each(|run| pack_plain(run, out));
+}
+
+/// The start of an encoded piece, and the rest of its bytes.
+pub(super) struct PieceHeader<'a> {
+    pub task: u64,
+    pub first_doc: u32,
+    occurrences: usize,
+    rest: Bytes<'a>,
+}
+
+impl<'a> PieceHeader<'a> {
+    #[inline(always)]
+    pub fn read(piece: &'a [u8]) -> Option<Self> {
+        let mut rest = Bytes(piece);
+        let task = join_chunk([rest.varint()?, rest.varint()?]);
+        let (first_doc, occurrences) = (rest.varint32()?, rest.varint32()? as usize);
+        (occurrences <= CAPACITY).then_some(Self { task, first_doc, occurrences, rest })
+    }
+}
+
+/// Room for a full piece after a batch that is nearly full, and for a whole run after that.
+type Column<T> = [T; 2 * CAPACITY + RUN];
+
+/// The postings of consecutive pieces. A short piece would cost the index's writer as much as a long one.
+pub(super) struct PostingsBatch {
+    has_positions: bool,
+    postings: usize,
+    occurrences: usize,
+    docs: Column<u32>,
+    freqs: Column<u32>,
+    norms: Column<u8>,
+    gaps: Column<u32>,
+    /// A copy of a piece's bytes, after which a run's padding can be read.
     padded: [u8; MAX_BYTES],
 }
 
-impl Decoded {
-    pub fn new() -> Box<Self> {
-        let (docs, freqs, norms, gaps) = ([0; _], [0; _], [0; _], [0; _]);
-        Box::new(Self { postings: 0, positions: 0, docs, freqs, norms, gaps, padded: [0; _] })
+impl PostingsBatch {
+    pub fn new(has_positions: bool) -> Box<Self> {
+        let (docs, freqs, norms, gaps, padded) = ([0; _], [0; _], [0; _], [0; _], [0; _]);
+        let (postings, occurrences) = (0, 0);
+        Box::new(Self { has_positions, postings, occurrences, docs, freqs, norms, gaps, padded })
     }
 
-    /// Reads a piece, and numbers its documents from `first_of(task)`.
-    #[inline]
-    pub fn decode(&mut self, mut bytes: &[u8], first_of: impl FnOnce(u64) -> u32) -> Option<()> {
-        let header = &mut bytes;
-        let mut doc = first_of(varint::take(header)?).wrapping_add(varint::take(header)? as u32);
-        let (postings, positions) =
-            (varint::take(header)? as usize, varint::take(header)? as usize);
-        if !(1..=CAPACITY).contains(&postings) || positions > CAPACITY {
-            return None;
+    /// Whether a piece that starts at `doc` must go into another batch: this one is full, or the
+    /// piece continues its last posting.
+    #[inline(always)]
+    pub fn ends_before(&self, doc: u32) -> bool {
+        self.occurrences >= CAPACITY || self.docs[..self.postings].last() == Some(&doc)
+    }
+
+    /// Adds a piece that starts at `doc` of the segment, or gives `None` if it is malformed.
+    #[inline(always)]
+    pub fn push(&mut self, piece: PieceHeader<'_>, doc: u32) -> Option<()> {
+        let PieceHeader { occurrences, mut rest, .. } = piece;
+        self.docs[self.postings] = doc;
+        if occurrences == 1 {
+            (self.freqs[self.postings], self.norms[self.postings]) = (1, rest.u8()?);
+            self.gaps[self.occurrences] = if self.has_positions { rest.varint32()? } else { 0 };
+            self.postings += 1;
+        } else {
+            self.postings += self.push_many(rest.0, occurrences)?;
         }
-        (self.postings, self.positions, self.docs[0]) = (postings, positions, doc);
-        self.padded.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        let mut at = take_column(&self.padded, postings - 1, &mut self.docs[1..]);
-        for gap in &mut self.docs[1..postings] {
-            doc = doc.wrapping_add(*gap);
-            *gap = doc;
+        self.occurrences += occurrences;
+        Some(())
+    }
+
+    /// Decodes the columns of a piece, and gives the number of its postings.
+    fn push_many(&mut self, columns: &[u8], occurrences: usize) -> Option<usize> {
+        self.padded.get_mut(..columns.len())?.copy_from_slice(columns);
+        let (first, mut bytes) =
+            (self.postings, Bytes(self.padded.get(..columns.len() + PADDING)?));
+        let norms = bytes.string().filter(|norms| (1..=occurrences).contains(&norms.len()))?;
+        let postings = norms.len();
+        self.norms[first..][..postings].copy_from_slice(norms);
+
+        take_column(&mut bytes, postings - 1, &mut self.docs[first + 1..])?;
+        self.docs[first..][..postings].iter_mut().fold(0u32, |last, gap| {
+            *gap = gap.wrapping_add(last);
+            *gap
+        });
+        match postings {
+            1 => self.freqs[first] = occurrences as u32,
+            _ if postings == occurrences => self.freqs[first..][..postings].fill(1),
+            _ => take_column(&mut bytes, postings, &mut self.freqs[first..])?,
         }
-        at += take_column(&self.padded[at..], postings, &mut self.freqs);
-        at += take_column(&self.padded[at..], positions, &mut self.gaps);
-        at += convert(&self.padded[at..], postings, &mut self.norms, |norm| norm);
-        (at == bytes.len()).then_some(())
+        if self.has_positions {
+            take_column(&mut bytes, occurrences, &mut self.gaps[self.occurrences..])?;
+        }
+        (bytes.0.len() == PADDING).then_some(postings)
+    }
+
+    /// Empties the batch, and gives its documents, frequencies, norms and gaps between positions.
+    pub fn take(&mut self) -> (&[u32], &[u32], &[u8], &[u32]) {
+        let (len, occurrences) = (self.postings, self.occurrences);
+        (self.postings, self.occurrences) = (0, 0);
+        let gaps = if self.has_positions { &self.gaps[..occurrences] } else { &[] };
+        (&self.docs[..len], &self.freqs[..len], &self.norms[..len], gaps)
     }
 }
 
-/// Writes a column of `len` numbers, and returns its size.
+/// Reads `len` numbers into the start of `column`, which has room for a whole run after them.
 #[inline(always)]
-fn put_column(column: &[u32], len: usize, out: &mut [u8]) -> usize {
-    let (blocks, rest) = column.split_at(len / BLOCK * BLOCK);
-    let at = if blocks.is_empty() { 0 } else { put_blocks(blocks, out) };
-    at + put_rest(rest, len % BLOCK, &mut out[at..])
-}
-
-#[inline(never)]
-fn put_blocks(numbers: &[u32], out: &mut [u8]) -> usize {
-    let packer = BitPacker4x::new();
-    numbers.chunks_exact(BLOCK).fold(0, |at, block| {
-        let width = packer.num_bits(block);
-        out[at] = width;
-        at + 1 + packer.compress(block, &mut out[at + 1..], width)
-    })
-}
-
-#[inline(always)]
-fn put_rest(column: &[u32], len: usize, out: &mut [u8]) -> usize {
-    let mut all = [0; LANES];
-    for (group, numbers) in column.as_chunks::<LANES>().0[..len.div_ceil(LANES)].iter().enumerate()
-    {
-        let left = (len - group * LANES) as i32;
-        all = from_fn(|lane| all[lane] | if (lane as i32) < left { numbers[lane] } else { 0 });
+fn take_column(bytes: &mut Bytes<'_>, len: usize, column: &mut [u32]) -> Option<()> {
+    if len < FEW {
+        return column[..len].iter_mut().try_for_each(|it| bytes.varint32().map(|read| *it = read));
     }
-    let (width, out) = out.split_first_mut().expect("there is room");
-    *width = match all.into_iter().fold(0, |all, number| all | number) {
-        0..=0xFF => 1,
-        0x100..=0xFFFF => 2,
-        _ => 4,
-    };
-    match width {
-        1 => convert(column, len, out, |number| number as u8),
-        2 => convert(column, len, out.as_chunks_mut().0, |number| (number as u16).to_le_bytes()),
-        _ => convert(column, len, out.as_chunks_mut().0, u32::to_le_bytes),
-    };
-    1 + len * usize::from(*width)
-}
-
-/// Reads a column of `len` numbers, and returns its size.
-#[inline(always)]
-fn take_column(bytes: &[u8], len: usize, column: &mut [u32]) -> usize {
-    let (blocks, rest) = column.split_at_mut(len / BLOCK * BLOCK);
-    let at = if blocks.is_empty() { 0 } else { take_blocks(bytes, blocks) };
-    at + take_rest(&bytes[at..], len % BLOCK, rest)
-}
-
-#[inline(never)]
-fn take_blocks(bytes: &[u8], numbers: &mut [u32]) -> usize {
-    let packer = BitPacker4x::new();
-    numbers
-        .chunks_exact_mut(BLOCK)
-        .fold(0, |at, block| at + 1 + packer.decompress(&bytes[at + 1..], block, bytes[at].min(32)))
-}
-
-#[inline(always)]
-fn take_rest(bytes: &[u8], len: usize, column: &mut [u32]) -> usize {
-    let rest = &bytes[1..];
-    1 + match bytes[0] {
-        1 => convert(rest, len, column, u32::from),
-        2 => 2 * convert(rest.as_chunks().0, len, column, |two| u16::from_le_bytes(two).into()),
-        _ => 4 * convert(rest.as_chunks().0, len, column, u32::from_le_bytes),
-    }
-}
-
-/// Converts `len` items and the rest of their last [`LANES`], and returns `len`.
-#[inline(always)]
-fn convert<A: Copy, B>(from: &[A], len: usize, to: &mut [B], each: impl Fn(A) -> B) -> usize {
-    let from = &from.as_chunks::<LANES>().0[..len.div_ceil(LANES)];
-    for (to, from) in to.as_chunks_mut::<LANES>().0[..from.len()].iter_mut().zip(from) {
-        *to = from_fn(|lane| each(from[lane]));
-    }
-    len
+    let mut runs = (0..len).step_by(RUN).zip(column.as_chunks_mut().0);
+    runs.try_for_each(|(start, run)| Run::take(bytes, RUN.min(len - start))?.unpack(run))
 }

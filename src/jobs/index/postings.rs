@@ -37,7 +37,7 @@ pub(super) struct Postings {
     /// The text's length, if a spill has needed it before the text's end.
     early_length: Option<u32>,
     key: Vec<u8>,
-    value: Box<[u8; piece::MAX_BYTES]>,
+    value: Vec<u8>,
 }
 
 impl Postings {
@@ -54,7 +54,7 @@ impl Postings {
             position: 0,
             early_length: None,
             key: Vec::with_capacity(1 + MAX_TERM_BYTES),
-            value: Box::new([0; _]),
+            value: Vec::with_capacity(piece::MAX_BYTES),
         })
     }
 
@@ -110,14 +110,11 @@ impl Postings {
     fn spill(&mut self, out: &mut Emitter) -> Result<()> {
         let task = out.task();
         out.sorted(|run| {
-            self.inverter.drain(|term, mut piece| {
-                if self.detail < Detail::Positions {
-                    piece.positions = 0;
-                }
-                let value = piece.encode(task, &mut self.value);
+            self.inverter.drain(|term, piece| {
+                piece.encode(task, self.detail == Detail::Positions, &mut self.value);
                 let key =
                     if self.is_tagged { term } else { Tag::Field(0).key(term, &mut self.key) };
-                run.push(key, value)
+                run.push(key, &self.value[..])
             })
         })
     }

@@ -1,7 +1,7 @@
 //! The records of a segment into fragments of it.
 
 use super::census::Census;
-use super::piece::Decoded;
+use super::piece::{PieceHeader, PostingsBatch};
 use super::tag::Tag;
 use super::task::{Purpose, Task};
 use super::written::add_count;
@@ -9,26 +9,32 @@ use crate::Result;
 use crate::codec::varint;
 use crate::index::format::bytes::Bytes;
 use crate::index::written::Samples;
-use crate::index::{Extent, FieldKind, FragmentWriter};
+use crate::index::{Detail, Extent, FieldKind, FragmentWriter};
 use crate::jobs::terms::garbled;
-use crate::mapreduce::{Key, Output, Reducer, Shuffle, Values};
+use crate::mapreduce::{Key, Output, Reducer, Shuffle, Values, split_chunk};
+
+const CACHED_TASKS: usize = 1024;
 
 pub(super) struct IndexReducer<'a> {
     shuffle: &'a Shuffle,
     task: Task<'a>,
     writer: FragmentWriter,
-    piece: Box<Decoded>,
+    batch: Box<PostingsBatch>,
+    /// Some tasks and their first documents. A search among all the tasks costs more than a short piece.
+    first_docs: Box<[(u64, u32); CACHED_TASKS]>,
 }
 
 impl<'a> IndexReducer<'a> {
-    pub const MEMORY: usize = FragmentWriter::MEMORY + size_of::<Decoded>();
+    pub const MEMORY: usize =
+        FragmentWriter::MEMORY + size_of::<PostingsBatch>() + 16 * CACHED_TASKS;
 
     pub fn new(shuffle: &'a Shuffle, task: Task<'a>) -> Self {
         Self {
             shuffle,
             task,
             writer: FragmentWriter::new(task.schema.detail),
-            piece: Decoded::new(),
+            batch: PostingsBatch::new(task.schema.detail == Detail::Positions),
+            first_docs: Box::new([(0, 0); _]),
         }
     }
 
@@ -45,7 +51,8 @@ impl<'a> IndexReducer<'a> {
         let mut documents = 0;
         while let Some(value) = values.next()? {
             let [task, doc] = numbers(value)?;
-            self.writer.sorted_id((self.shuffle.records_before(task) + doc) as u32, out)?;
+            let doc = self.first_doc(task) + doc as u32;
+            self.writer.sorted_id(doc, out)?;
             documents += 1;
         }
         if documents > 1 && self.task.purpose != Purpose::Add {
@@ -67,7 +74,7 @@ impl<'a> IndexReducer<'a> {
     #[inline]
     fn stretch(&mut self, value: &[u8], out: &mut Output<'_>) -> Result<u64> {
         let [task, first, count] = numbers(value)?;
-        let first = (self.shuffle.records_before(task) + first) as u32;
+        let first = self.first_doc(task) + first as u32;
         // A list may repeat a value.
         if count > 0 && self.writer.last_doc() != Some(first) {
             self.writer.values(first..first + count as u32, out)?;
@@ -108,19 +115,31 @@ impl<'a> IndexReducer<'a> {
     }
 
     fn text_list(&mut self, values: &mut Values<'_>, out: &mut Output<'_>) -> Result<()> {
-        let Self { shuffle, writer, piece, .. } = self;
         while let Some(value) = values.next()? {
-            piece.decode(value, |task| shuffle.records_before(task) as u32).ok_or_else(garbled)?;
-            let (len, gaps) = (piece.postings, &piece.gaps[..piece.positions]);
-            writer.postings(
-                &piece.docs[..len],
-                &piece.freqs[..len],
-                &piece.norms[..len],
-                gaps,
-                out,
-            )?;
+            let piece = PieceHeader::read(value).ok_or_else(garbled)?;
+            let doc = self.first_doc(piece.task).wrapping_add(piece.first_doc);
+            if self.batch.ends_before(doc) {
+                self.write_batch(out)?;
+            }
+            self.batch.push(piece, doc).ok_or_else(garbled)?;
         }
-        Ok(())
+        self.write_batch(out)
+    }
+
+    fn write_batch(&mut self, out: &mut Output<'_>) -> Result<()> {
+        let (docs, freqs, norms, gaps) = self.batch.take();
+        Ok(self.writer.postings(docs, freqs, norms, gaps, out)?)
+    }
+
+    /// The number of a task's first document.
+    #[inline]
+    fn first_doc(&mut self, task: u64) -> u32 {
+        let [split, chunk] = split_chunk(task);
+        let cached = &mut self.first_docs[(split + 389 * chunk) as usize % CACHED_TASKS];
+        if cached.0 != task {
+            *cached = (task, self.shuffle.records_before(task) as u32);
+        }
+        cached.1
     }
 }
 

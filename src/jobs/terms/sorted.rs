@@ -81,13 +81,16 @@ impl<'a> SortedTerms<'a> {
     /// caller's array of something for each.
     pub fn iter<T>(&self, by_number: *const T) -> impl Iterator<Item = (&[u8], u32)> {
         let entries = self.entries();
-        (0..entries.len()).map(move |rank| {
-            if rank + 2 * AHEAD < entries.len() {
-                self.prefetch_term(rank + 2 * AHEAD);
-                prefetch(by_number.wrapping_add(self.get(rank + AHEAD).1 as usize));
-            }
-            self.get(rank)
-        })
+        (0..entries.len()).map(
+            #[inline(always)]
+            move |rank| {
+                if rank + 2 * AHEAD < entries.len() {
+                    self.prefetch_term(rank + 2 * AHEAD);
+                    prefetch(by_number.wrapping_add(self.get(rank + AHEAD).1 as usize));
+                }
+                self.get(rank)
+            },
+        )
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ use crate::mapreduce::Fingerprint;
 use crate::{Error, Result};
 
 /// Raised whenever runs, entries or chunks change, even within a version.
-const FORMAT: u32 = 8;
+const FORMAT: u32 = 9;
 
 impl Checkpoint {
     /// Records the stage that starts at `step`, or checks it against the record.

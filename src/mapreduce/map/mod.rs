@@ -17,5 +17,7 @@ pub use emitter::{Emitter, SortedRun};
 pub use mapper::{Mapper, MapperInput, StageInput};
 pub(super) use phase::{Mapped, map_phase};
 pub use position::Position;
+#[cfg(feature = "jobs")]
+pub(crate) use position::{join_chunk, split_chunk};
 pub(super) use run_list::MapSummary;
 pub(super) use schedule::Schedule;

@@ -11,6 +11,18 @@ pub(super) fn first_chunk(split: u64) -> u64 {
     split << CHUNK_BITS
 }
 
+/// A chunk's number as its split's and its place there, which are both small.
+#[inline(always)]
+pub(crate) fn split_chunk(chunk: u64) -> [u64; 2] {
+    [chunk >> CHUNK_BITS, chunk % first_chunk(1)]
+}
+
+/// The reverse of [`split_chunk`].
+#[inline(always)]
+pub(crate) fn join_chunk([split, place]: [u64; 2]) -> u64 {
+    first_chunk(split) | place
+}
+
 /// Names a record of an input, in a few bytes that sort in input order.
 ///
 /// It does not depend on the cap or the threads, so a later stage that reads the same input meets
@@ -34,7 +46,7 @@ impl Position {
 impl Encode for Position {
     #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
-        let (split, chunk) = (self.chunk >> CHUNK_BITS, self.chunk % first_chunk(1));
+        let [split, chunk] = split_chunk(self.chunk);
         (Compact(split), Compact(chunk), Compact(self.record.into())).encode(out);
     }
 }
@@ -43,6 +55,6 @@ impl Decode for Position {
     #[inline(always)]
     fn decode(bytes: &mut &[u8]) -> Result<Self> {
         let (Compact(split), Compact(chunk), Compact(record)) = Decode::decode(bytes)?;
-        Ok(Self { chunk: first_chunk(split) | chunk, record: record as u32 })
+        Ok(Self { chunk: join_chunk([split, chunk]), record: record as u32 })
     }
 }
