@@ -114,24 +114,26 @@ impl Test {
     ) -> Result<bool> {
         let (Self::Prefix(field, _) | Self::Between(field, _)) = self else { return Ok(true) };
         let (name, mut any) = (field.name(), false);
+        let has_type = rules.given_type(name.as_bytes()).is_some();
         rules.for_each(raw, parser, field, is_table, |value| {
+            // A cell loses the spaces around it, as it does in an index's keyword.
+            let value = match &value {
+                Value::Text(text) if is_table && !has_type => Value::Text(text.trim_ascii().into()),
+                _ => value,
+            };
             any |= match self {
                 _ if value.is_nothing() => false,
                 Self::Prefix(_, prefix) => value.text().starts_with(prefix.as_bytes()),
                 Self::Between(_, interval) => {
-                    let place = interval.place(&value, rules.given_type(name.as_bytes()).is_some());
+                    let place = interval.place(&value, has_type);
                     if place.is_none() && interval.is_range && !is_marker(&value.text()) {
-                        let value = shown(&value.text());
-                        let why = format_args!(
-                            "{name} is {value}, which is not of the type of its range"
-                        );
-                        return Err(Error::invalid(why).hint(choices(name)));
+                        return Err(interval.refusal(name, &value));
                     }
                     // Other formats have had their operands checked against their first records.
                     if place.is_none()
                         && !interval.is_range
                         && parser.parquet_rows().is_some()
-                        && rules.given_type(name.as_bytes()).is_none()
+                        && !has_type
                         && let [Bound::Included(operand), _] = &interval.texts
                         && !matches!(value, Value::Object(_))
                     {
@@ -182,8 +184,22 @@ impl Interval {
         }
     }
 
+    /// Why the `value` of the field `name` has no place in this range.
+    fn refusal(&self, name: &str, value: &Value<'_>) -> Error {
+        let text = shown(&value.text());
+        let why = format_args!("{name} is {text}, which is not of the type of its range");
+        let example = match value.as_instant() {
+            Some(_) => "2024-03-31 or 2024-03-31T08:00Z",
+            None if value.is_number() => "1250.5",
+            None => return Error::invalid(why).hint(choices(name)),
+        };
+        let hint = format_args!("write its ends as in {example}, or give --type {name}=text");
+        Error::invalid(why).hint(hint)
+    }
+
     /// Whether `value` is below the interval, in it, or above it. `None` if the two do not compare.
-    /// Text does not with a range of numbers or times, unless the user has said that it `is_text`.
+    /// Text does not with a range of numbers or times, nor a time in ISO 8601 with a range of texts,
+    /// unless the user has said that it `is_text`.
     #[inline]
     fn place(&self, value: &Value<'_>, is_text: bool) -> Option<Ordering> {
         let time = self.times.as_ref().filter(|_| !(is_text && matches!(value, Value::Text(_))));
@@ -199,6 +215,9 @@ impl Interval {
             Value::Float(_) => self.floats.as_ref().or(self.numbers.as_ref())?,
             _ if value.is_number() => self.numbers.as_ref()?,
             Value::Bool(_) => self.booleans.as_ref()?,
+            Value::Text(_) if self.is_range && !is_text && value.as_instant().is_some() => {
+                return None;
+            }
             Value::Text(_) | Value::Bytes(_) if is_text || !is_typed_range => &self.texts,
             Value::TimeOfDay { .. } | Value::Duration { .. } if !self.is_range => {
                 return self.place(&Value::Text(value.text()), true);
@@ -241,17 +260,6 @@ impl Vocabulary for RecordFilter {
 
     fn operand(&mut self, field: &Self::Field, lexer: &mut Lexer) -> Result<Option<Node<Test>>> {
         let start = lexer.offset();
-        let slips = [
-            (
-                "=",
-                "write field:value without =, or put a value that starts with = in double quotes",
-            ),
-            ("!=", "write NOT field:value, or put a value that starts with != in double quotes"),
-            ("'", "write a value in double quotes, not single ones"),
-        ];
-        if let Some((_, why)) = slips.iter().find(|(sign, _)| lexer.rest.starts_with(sign)) {
-            return Err(lexer.error(start, why));
-        }
         let values = lexer.values()?;
         let why = "--where needs a field before each value, as in lang:en or tokens:>=200";
         let field = Field::new(field.as_ref().ok_or_else(|| lexer.error(start, why))?);

@@ -153,12 +153,17 @@ impl Corpus {
             holds_values.extend(columns.iter().map(|it| it.has_values && !it.has_words));
             names = columns.into_iter().map(|column| column.name).collect();
         }
+        if names.is_empty() {
+            names = self.names_of_no_records()?;
+        }
         names.extend(self.rules.added.clone().map(String::into_bytes));
         let separator = own_separator.unwrap_or(if format == Format::Csv { b',' } else { b'\t' });
-        // Without a header, a column after an id and a text would be read as more of the text.
+        // Without a header, a column after an id and a text would be read as more of the text, and
+        // the first row of CSV as the header.
         let has_header = table.is_none_or(|table| {
             !table.bytes.is_empty()
-                || (self.rules.added.is_some() && table.further == Further::Text)
+                || (table.further == Further::Text
+                    && (self.rules.added.is_some() || format == Format::Csv))
         });
         has_quoting = has_quoting
             || (has_header

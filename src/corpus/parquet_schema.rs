@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::open::Corpus;
 use super::parse::Skip;
 use super::unparsed::Unparsed;
+use crate::io::Entry;
+use crate::io::format::Format;
 use crate::io::parquet::{Inferred, ParquetFile, Template, Unifier};
 use crate::mapreduce::{Dataset, Emitter, Engine, Job, Mapper, Position, Record, Reread};
 use crate::value::Value;
@@ -30,9 +32,9 @@ impl Corpus {
         Ok(self.rules.parquet.get_or_init(|| Arc::new(template)).clone())
     }
 
-    /// The columns of an output that gets no records, as text: those selected, or the first record's
-    /// or the header's.
-    fn fields_of_no_records(&self) -> Result<Inferred> {
+    /// The columns of an output that gets no records: those selected, or else those of the first
+    /// record, of the header or of the first schema.
+    pub(super) fn names_of_no_records(&self) -> Result<Vec<Vec<u8>>> {
         let bytes = |names: Vec<String>| Vec::from_iter(names.into_iter().map(String::into_bytes));
         let header = self.first_file()?.filter(|it| it.format.is_table()).map(|it| it.names());
         let choices = [
@@ -40,29 +42,57 @@ impl Corpus {
             self.rules.first_names.clone(),
             bytes(header.unwrap_or_default()),
         ];
+        let mut names = choices.into_iter().find(|names| !names.is_empty());
+        self.for_each_file(|entry| {
+            if names.is_none() && Format::of_entry(entry) == Format::Parquet {
+                names = Some(bytes(
+                    entry.checked(|| self.open_parquet(entry))?.schema().column_names(),
+                ));
+            }
+            Ok(())
+        })?;
+        Ok(names.unwrap_or_default())
+    }
+
+    /// Those columns, as text.
+    fn fields_of_no_records(&self) -> Result<Inferred> {
         let (mut fields, mut used) = (Inferred::default(), 0);
-        for name in choices.into_iter().find(|names| !names.is_empty()).unwrap_or_default() {
+        for name in self.names_of_no_records()? {
             fields.start_record();
             fields.add_field(&name, &Value::Text(b"".into()), &mut used).map_err(Error::invalid)?;
         }
         Ok(fields)
     }
 
+    /// The footer was afforded when the file was listed.
+    fn open_parquet(&self, entry: &Entry) -> Result<ParquetFile> {
+        ParquetFile::open(&self.files.disk, entry, &self.options.wanted.folders, |_| Ok(()))
+    }
+
+    /// The schema that holds the values of all the files. The types of one without rows may be mere
+    /// guesses, as ours are, so they are left out if they stand in the way.
     fn unify_schemas(&self) -> Result<Unifier> {
-        let wanted = &self.options.wanted;
-        let (mut unifier, mut first) = (Unifier::new(&wanted.select), None);
+        let all = self.unify(0).map(Option::unwrap_or_default);
+        all.or_else(|error| self.unify(1)?.ok_or(error))
+    }
+
+    /// The schema for the files with at least so many rows, if there are any.
+    fn unify(&self, least_rows: u64) -> Result<Option<Unifier>> {
+        let (mut unifier, mut first) = (Unifier::new(&self.options.wanted.select), None);
         self.for_each_file(|entry| {
-            // The footer was afforded when the file was listed.
-            let open = || ParquetFile::open(&self.files.disk, entry, &wanted.folders, |_| Ok(()));
+            let file = entry.checked(|| self.open_parquet(entry))?;
+            if file.rows() < least_rows {
+                return Ok(());
+            }
             let first = first.get_or_insert_with(|| entry.shown().to_string());
-            let Some(how) = entry.checked(|| unifier.admit(&open()?))? else { return Ok(()) };
+            let Some(how) = entry.checked(|| unifier.admit(&file))? else { return Ok(()) };
             let why = format_args!(
                 "{} cannot be written with the files from {first} on, since their schemas differ: {how}",
                 entry.shown()
             );
             Err(Error::invalid(why).hint("leave it out with --select, or name the output .jsonl"))
         })?;
-        Ok(unifier)
+        Ok(first.map(|_| unifier))
     }
 
     /// Reads all the records, and returns what their fields have held.

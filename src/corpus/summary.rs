@@ -44,6 +44,11 @@ impl Corpus {
         self.formats.keys().all(|&format| format == Format::Parquet)
     }
 
+    /// Whether any file is read in this `format`.
+    pub(crate) fn has_format(&self, format: Format) -> bool {
+        self.formats.contains_key(&format)
+    }
+
     /// Calls `visit` with each file that is read.
     pub(crate) fn for_each_file(&self, mut visit: impl FnMut(&Entry) -> Result<()>) -> Result<()> {
         self.files.for_each(|entry| match entry.layout.unit {

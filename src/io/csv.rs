@@ -71,6 +71,15 @@ pub(crate) fn closing_quote(text: &[u8]) -> Option<usize> {
     }
 }
 
+/// Whether a TSV `cell` is in quotes for a reason that programs have. pandas quotes the cells with a
+/// tab or a quote in them, Excel those with a comma too, and Polars and DuckDB an empty text.
+#[inline]
+pub(crate) fn is_escaped(cell: &[u8]) -> bool {
+    let [b'"', inside @ .., b'"'] = cell else { return false };
+    (inside.is_empty() || memchr::memchr3(b'\t', b'"', b',', inside).is_some())
+        && closing_quote(&cell[1..]) == Some(cell.len() - 1)
+}
+
 /// Where the cells of `row`, which has no line ending, lie with their quotes.
 pub(crate) fn cell_ranges(row: &[u8], separator: u8) -> impl Iterator<Item = Range<usize>> + Clone {
     let mut next = Some(0);

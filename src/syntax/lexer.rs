@@ -99,7 +99,10 @@ impl<'a> Lexer<'a> {
 
     /// A range, a prefix or one value, which may be in quotes.
     pub fn values(&mut self) -> Result<Values> {
-        if let Some((low, high)) = self.range()? {
+        if let Some(right) = slip(self.peek()) {
+            let why = format!("write {right}, or put a value that has such signs in double quotes");
+            return Err(self.error(self.offset(), &why));
+        } else if let Some((low, high)) = self.range()? {
             return Ok(Values::Range(low, high));
         } else if let Some(value) = self.quoted()? {
             return Ok(Values::Exactly(value));
@@ -308,6 +311,18 @@ impl<'a> Lexer<'a> {
             "at character {column} of the query: {why}\n  {before}{after}\n  {:indent$}^",
             ""
         ))
+    }
+}
+
+/// What to write for a value that was `typed` in another language's syntax. As text it would match
+/// nothing, and so after `NOT` everything.
+fn slip(typed: &str) -> Option<&'static str> {
+    match typed.as_bytes() {
+        [b'=', ..] => Some("field:value without ="),
+        [b'!', ..] | [b'<', b'>', ..] => Some("NOT field:value"),
+        [b'\'', ..] => Some("double quotes in place of single ones"),
+        [b'\\', ..] => None,
+        _ => (typed.contains("&&") || typed.contains("||")).then_some("AND or OR between spaces"),
     }
 }
 

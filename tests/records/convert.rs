@@ -134,6 +134,12 @@ fn a_filter_that_could_match_nothing_is_refused() {
             ("n:=5", "without ="),
             ("lang:!=en", "NOT"),
             ("lang:'en'", "double quotes"),
+            ("lang:<>en", "NOT"),
+            ("lang:!en", "NOT"),
+            ("lang:en||lang:de", "AND or OR"),
+            ("day:<=2024-03", "as in 2024-03-31"),
+            ("day:>2024-3-1", "--type day=text"),
+            ("n:>1k", "as in 1250.5"),
             ("n:1..6", "n:[a TO b]"),
             ("n:abc", "--type n="),
         ] {
@@ -153,7 +159,55 @@ fn a_filter_that_could_match_nothing_is_refused() {
         assert_eq!(found("sum:250"), "n\n7\n");
         assert_eq!(found("lang:\"=en\""), "n\n");
         assert_eq!(found("n:abc --type n=text"), "n\n");
+        assert_eq!(found("day:>2024-03 --type day=text"), "n\n5\n7\n");
     }
+    dir.run("index a.csv --text-field us --keyword lang -o a.idx");
+    for query in ["lang:'en'", "lang:=en", "lang:!=en"] {
+        dir.refuses(&format!("delete a.idx --where NOT({query})"), &["double quotes"]);
+    }
+}
+
+#[test]
+fn a_filter_finds_a_cell_without_its_spaces_as_an_index_does() {
+    let dir = Dir::with(&[("a.csv", "id, lang\n1, en\n2, de\n")]);
+    assert_eq!(dir.run("convert a.csv --where lang:de"), "id, lang\n2, de\n");
+    assert_eq!(dir.run("convert a.csv --where lang:de --type lang=text"), "id, lang\n");
+}
+
+#[test]
+fn quotes_that_a_program_wrote_in_tsv_are_never_taken_for_text() {
+    let dir = Dir::with(&[("a.tsv", "id\ttext\n1\t\"\"\n")]);
+    assert_eq!(dir.run("convert a.tsv --suffix .jsonl"), "{\"id\":1,\"text\":\"\"}\n");
+    let plain = format!("id\ttext\n{}", "1\towl\n".repeat(200));
+    for (cell, text) in [("\"\"", ""), ("\"a\tb\"", "a\tb"), ("\"a \"\"b\"\"\"", "a \"b\"")] {
+        dir.add("a.tsv", format!("{plain}2\t{cell}\n"));
+        dir.refuses("convert a.tsv --suffix .jsonl", &["a.tsv:202", "--format csv"]);
+        for (format, text) in [("csv", text), ("tsv", cell)] {
+            let flags = format!("--format {format} --where id:2 --select text --suffix .jsonl");
+            let found = dir.run(&format!("convert a.tsv {flags}"));
+            assert_eq!(found, format!("{}\n", json!({"text": text})));
+        }
+    }
+    dir.add("a.tsv", format!("{plain}2\t\"a\", or \"b\"\n3\t\"c\"\n"));
+    assert_eq!(dir.run("convert a.tsv"), dir.read("a.tsv"));
+}
+
+#[test]
+fn ids_and_texts_get_a_header_in_csv() {
+    let dir = Dir::with(&[("a.tsv", "d1\tone owl\nd2\ttwo wrens\n")]);
+    assert_eq!(dir.run("convert a.tsv --suffix .csv"), "id,text\nd1,one owl\nd2,two wrens\n");
+}
+
+#[test]
+fn an_output_without_records_has_columns_and_joins_the_others() {
+    let dir = Dir::with(&[("a.jsonl", "{\"n\":1,\"m\":{\"x\":2}}\n")]);
+    dir.run("convert a.jsonl -o a.parquet");
+    for name in ["a.jsonl", "a.parquet"] {
+        assert_eq!(dir.run(&format!("convert {name} --where n:9 --suffix .csv")), "n,m\n");
+    }
+    dir.run("convert a.jsonl --where n:9 -o none.parquet");
+    dir.run("sort none.parquet a.parquet none.parquet --by n -o all.parquet");
+    assert_eq!(dir.run("convert all.parquet --suffix .jsonl"), dir.read("a.jsonl"));
 }
 
 #[test]

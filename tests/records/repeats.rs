@@ -314,3 +314,12 @@ fn what_cannot_be_cut_is_refused() {
     }
     assert_eq!(dir.run("dedup joined.jsonl --lines --text-field text"), dir.read("joined.jsonl"));
 }
+
+#[test]
+fn paragraphs_are_not_looked_for_in_single_lines() {
+    let dir = Dir::with(&[("a.txt", "a\nb\n\na\nc\n\na\nb\n"), ("b.jsonl", "{\"text\":\"a\"}\n")]);
+    dir.refuses("dedup a.txt --paragraphs", &["--lines", "--format text"]);
+    dir.refuses("dedup b.jsonl --against a.txt --paragraphs", &["read as lines"]);
+    let kept = dir.run("dedup a.txt --paragraphs --format text --select text --suffix .jsonl");
+    assert_eq!(kept, "{\"text\":\"a\\nb\\n\\na\\nc\\n\\n\"}\n");
+}

@@ -38,11 +38,7 @@ pub(super) fn tsv(head: &Head) -> Result<Layout, String> {
     let has_quoting = top.rows.first().is_some_and(|first| first.cells.iter().all(is_quoted))
         && !(head.is_asked_for && head.wanted.header == Some(false));
     let quoted = TopRows::new(head, Framing::Csv { separator: b'\t', terminator: b'\n' });
-    // pandas quotes only the cells that have a tab or a quote in them, and Excel those with a comma too.
-    let is_escaped = |row: &TopRow| {
-        let has_escapes = |cell: &[u8]| matches!(cell, [b'"', inside @ .., b'"'] if inside.iter().any(|it| b"\t\",".contains(it)));
-        csv::cells(trim_row(row.bytes), b'\t').any(has_escapes)
-    };
+    let is_escaped = |row: &TopRow| csv::cells(trim_row(row.bytes), b'\t').any(csv::is_escaped);
     let has_escapes = !head.is_asked_for
         && quoted.agreeing() == top.rows.len()
         && quoted.rows.iter().any(is_escaped);
@@ -92,6 +88,9 @@ fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
         }
     };
     let watches_quotes = separator.is_none() && !head.is_asked_for;
+    let may_have_quoting = watches_quotes
+        && (has_header || has_columns(wanted, &top))
+        && !top.rows.iter().any(|row| row.bytes.contains(&b'"'));
     let mut layout = Layout { unit: Unit::Framed(top.framing), ..Layout::default() };
     let (width, further) = if has_header {
         let header = &top.rows[0];
@@ -117,6 +116,7 @@ fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
         width,
         further,
         watches_quotes,
+        may_have_quoting,
         is_titled: top.is_titled,
         is_guessed,
     };

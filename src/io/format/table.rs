@@ -212,6 +212,11 @@ impl Parser for TableParser {
             }
             self.quote_is_open = false;
         }
+        if self.shape.may_have_quoting
+            && self.cells.iter().any(|cell| csv::is_escaped(&row[cell.clone()]))
+        {
+            return Parsed::Misread(QUOTED.into());
+        }
         match separator.map(|separator| self.check_quotes(row, separator)) {
             Some(Err(why)) => Parsed::Malformed(why),
             _ if is_wrong => Parsed::Malformed(self.wrong_width(row, count)),

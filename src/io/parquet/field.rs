@@ -26,6 +26,11 @@ pub(super) enum PathStep {
 }
 
 impl Schema {
+    /// The names of a row's own fields.
+    pub fn column_names(&self) -> Vec<String> {
+        self.root.children.iter().map(|column| column.name.clone()).collect()
+    }
+
     /// The dotted names of the leaves. A map counts as one, since only rows know its keys.
     pub fn names(&self) -> Vec<String> {
         let mut names = Vec::new();

@@ -11,7 +11,7 @@ use super::options::{Keep, Options, Repeats};
 use super::overlap::Overlap;
 use super::spans::SpanCutter;
 use super::{cut, exact, filter, ids, lines, near, rank, report, spans};
-use crate::corpus::{Corpus, RecordWriter, Skip, Unparsed};
+use crate::corpus::{Corpus, Format, RecordWriter, Skip, Unparsed};
 use crate::mapreduce::{Engine, Job, Target};
 use crate::{Error, OutputFile, Result};
 
@@ -88,6 +88,13 @@ pub fn run<'a>(
     let side_outputs = side_outputs.into();
     options.check(against.is_some())?;
     side_outputs.check(options)?;
+    if options.repeats == Some(Repeats::Paragraphs)
+        && [Some(corpus), against].into_iter().flatten().any(|it| it.has_format(Format::Lines))
+    {
+        return Err(Error::invalid("--paragraphs finds none in a file that is read as lines").hint(
+            "give --lines, or read each file whole with --format text and name the output .jsonl",
+        ));
+    }
     let writer = RecordWriter::new(engine, corpus, out)?;
     if options.repeats.is_some() {
         writer.encoder().check_edits()?;
