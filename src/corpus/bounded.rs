@@ -2,6 +2,7 @@
 
 use super::input::Origin;
 use super::open::Corpus;
+use super::parse::Skip;
 use crate::Result;
 use crate::io::parquet::Bound;
 use crate::io::{Fingerprint, Input, Needs, Sink, Source};
@@ -23,14 +24,12 @@ impl Input for Bounded<'_> {
         self.0.bytes()
     }
 
-    /// The bound's column is read a second time.
     fn needs(&self) -> Needs {
-        let needs = self.0.needs();
-        Needs { source_bytes: needs.source_bytes << usize::from(self.1.is_some()), ..needs }
+        self.0.needs()
     }
 
     fn open(&self, split: u64) -> Result<Box<dyn Source<Origin> + '_>> {
-        self.0.open_within(split, self.1.as_ref())
+        self.0.open_within(split, self.1.as_ref(), Skip::Nothing)
     }
 
     fn parse(&self, chunk: &mut [u8], origin: &Origin, sink: &mut impl Sink) -> Result<()> {

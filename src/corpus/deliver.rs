@@ -108,6 +108,19 @@ impl<'a, S: Sink> Delivery<'a, S> {
         outcome
     }
 
+    /// Maps a Parquet row. Most jobs want only its fields, and then there is nothing to check.
+    #[inline(always)]
+    pub fn row(&mut self, parser: &dyn Parser, raw: &mut [u8], number: u64) -> Result<()> {
+        let options = &self.corpus.options;
+        if self.view.is_some() || options.skip_errors || !options.wanted.keeps_records() {
+            return self.record(parser, raw, At::Row(number), number);
+        } else if !options.filters.is_empty() && !self.admits((raw, parser), At::Row(number))? {
+            return Ok(());
+        }
+        let whole = self.whole(Some((raw, parser)), TextSource::Absent, At::Row(number));
+        self.sink.record(Record { whole: Some(&whole), ..Record::new(&self.file, number, &[]) })
+    }
+
     /// Maps a piece of a long text, which `continues` unless it is the last.
     pub fn piece(&mut self, text: &[u8], at: At, continues: bool) -> Result<()> {
         let id = matches!(at, At::File).then(|| self.entry.name());
@@ -209,7 +222,7 @@ impl<'a, S: Sink> Delivery<'a, S> {
         (text, text_source): (&[u8], TextSource),
         at: At,
     ) -> Result<()> {
-        let Self { corpus, entry, format, id_is_made_up, continues, .. } = *self;
+        let Self { corpus, entry, .. } = *self;
         let wanted = &corpus.options.wanted;
         // Of a record that lacks its text, a job may want to say what it has instead.
         let parsed =
@@ -231,17 +244,7 @@ impl<'a, S: Sink> Delivery<'a, S> {
         } else if !is_utf8(checked) || !(self.id.is_ascii() || is_utf8(&self.id)) {
             self.warn(at, NOT_UTF8);
         }
-        let (rules, place) = (&corpus.rules, Some((&corpus.files.disk, entry, at)));
-        let whole = Whole {
-            format,
-            parsed,
-            rules,
-            edit: None,
-            text_source,
-            place,
-            id_is_made_up,
-            continues,
-        };
+        let whole = self.whole(parsed, text_source, at);
         let record = Record::new(&self.file, at.offset(), text).with_id(&self.id);
         let record = Record { whole: Some(&whole), ..record };
         let check = corpus.options.check.as_ref().filter(|_| corpus.options.skip_errors);
@@ -249,6 +252,21 @@ impl<'a, S: Sink> Delivery<'a, S> {
             Ok(()) => self.sink.record(record),
             Err(why) => self.malformed(at, why),
         }
+    }
+
+    #[inline(always)]
+    fn whole<'r>(
+        &self,
+        parsed: Option<(&'r [u8], &'r dyn Parser)>,
+        text_source: TextSource<'r>,
+        at: At,
+    ) -> Whole<'r>
+    where
+        'a: 'r,
+    {
+        let Self { corpus, entry, format, id_is_made_up, continues, .. } = *self;
+        let (rules, place) = (&corpus.rules, Some((&corpus.files.disk, entry, at)));
+        Whole { format, parsed, rules, edit: None, text_source, place, id_is_made_up, continues }
     }
 
     /// Refuses the record that `text` starts with for its size, or counts it as skipped.

@@ -117,17 +117,19 @@ impl Test {
         let has_type = rules.given_type(name.as_bytes()).is_some();
         rules.for_each(raw, parser, field, is_table, |value| {
             // A cell loses the spaces around it, as it does in an index's keyword.
-            let value = match &value {
-                Value::Text(text) if is_table && !has_type => Value::Text(text.trim_ascii().into()),
+            let value = match value {
+                Value::Text(text) if is_table && !has_type => {
+                    &Value::Text(text.trim_ascii().into())
+                }
                 _ => value,
             };
             any |= match self {
                 _ if value.is_nothing() => false,
                 Self::Prefix(_, prefix) => value.text().starts_with(prefix.as_bytes()),
                 Self::Between(_, interval) => {
-                    let place = interval.place(&value, has_type);
+                    let place = interval.place(value, has_type);
                     if place.is_none() && interval.is_range && !is_marker(&value.text()) {
-                        return Err(interval.refusal(name, &value));
+                        return Err(interval.refusal(name, value));
                     }
                     // Other formats have had their operands checked against their first records.
                     if place.is_none()

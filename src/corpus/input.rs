@@ -28,6 +28,7 @@ impl Corpus {
         &self,
         split: u64,
         bound: Option<&Bound>,
+        skip: Skip,
     ) -> Result<Box<dyn Source<Origin> + '_>> {
         let (mut entries, range) = self.files.split(split)?;
         let has_records =
@@ -48,10 +49,12 @@ impl Corpus {
             }));
         };
         let (wanted, largest) = (&self.options.wanted, self.files.largest_record());
+        // If errors are skipped, a row that is too large must be left out of every reading.
+        let is_whole = wanted.whole && (skip != Skip::OtherColumns || self.options.skip_errors);
         let (mut rows, parser) = entry.checked(|| {
             parquet::open(
                 (&self.files.disk, &entry, split),
-                wanted,
+                (wanted, is_whole),
                 bound,
                 largest,
                 &self.last_parquet,
@@ -111,7 +114,7 @@ impl Input for Corpus {
     }
 
     fn open(&self, split: u64) -> Result<Box<dyn Source<Origin> + '_>> {
-        self.open_within(split, None)
+        self.open_within(split, None, Skip::Nothing)
     }
 
     fn parse(&self, chunk: &mut [u8], origin: &Origin, sink: &mut impl Sink) -> Result<()> {

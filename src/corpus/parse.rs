@@ -10,7 +10,7 @@ use crate::io::{
     whole_files, without_bom,
 };
 
-/// What a reading can do without: the parsing of some records, or the texts of all.
+/// What a reading can do without: the parsing of some records, the texts of all, or some columns.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Skip {
     Nothing,
@@ -20,6 +20,9 @@ pub(crate) enum Skip {
     LinesAndJson,
     /// Records are parsed, but get no id and no text, so no copy of their text is made.
     Text,
+    /// A Parquet row has only the columns that the job has named. More such rows fit in a chunk, so
+    /// their positions are not those of another reading.
+    OtherColumns,
 }
 
 impl Skip {
@@ -161,7 +164,7 @@ pub(super) fn rows(
     let mut out = Delivery::new(corpus, entry, parser, sink).skipping(skip.skips_text(corpus));
     while let Some((number, row)) = parquet::take_row(&mut chunk) {
         match row {
-            Some(row) => out.record(parser, row, At::Row(number), number)?,
+            Some(row) => out.row(parser, row, number)?,
             None => out.oversized(At::Row(number))?,
         }
     }

@@ -6,8 +6,8 @@ use super::parse::Skip;
 use crate::Result;
 use crate::io::{Fingerprint, Input, Needs, Sink, Source};
 
-/// The same records at the same positions, without what [`Skip`] names. A record that is not
-/// parsed has no format and no fields, and its `data` is its bytes.
+/// The same records without what [`Skip`] names, and at the same positions unless it says otherwise.
+/// A record that is not parsed has no format and no fields, and its `data` is its bytes.
 pub(crate) struct Unparsed<'a>(pub &'a Corpus, pub Skip);
 
 impl Input for Unparsed<'_> {
@@ -26,7 +26,7 @@ impl Input for Unparsed<'_> {
     }
 
     fn open(&self, split: u64) -> Result<Box<dyn Source<Origin> + '_>> {
-        Input::open(self.0, split)
+        self.0.open_within(split, None, self.1)
     }
 
     fn parse(&self, chunk: &mut [u8], origin: &Origin, sink: &mut impl Sink) -> Result<()> {

@@ -79,11 +79,16 @@ impl FieldRules {
         parser: &dyn Parser,
         field: &Field,
         is_cell: bool,
-        mut visit: impl FnMut(Value<'_>) -> Result<()>,
+        mut visit: impl FnMut(&Value<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut typed =
-            |value: Value<'_>| visit(self.read(field, value, is_cell).map_err(Error::invalid)?);
-        parser.find(raw, field, &mut |value| value.for_each(&mut typed)).map(drop)
+        let is_as_found = !is_cell && self.given.is_empty();
+        let found = parser.find(raw, field, &mut |value| match value {
+            _ if is_as_found && !matches!(value, Value::List(_)) => visit(&value),
+            _ => {
+                value.for_each(|it| visit(&self.read(field, it, is_cell).map_err(Error::invalid)?))
+            }
+        });
+        found.map(drop)
     }
 
     /// The fields whose values may not be of their types.

@@ -164,12 +164,25 @@ pub(super) fn parse_amount(text: &[u8], mark: u8) -> Option<Value<'static>> {
 /// Appends the same key as [`encode`] does for the integer's digits.
 #[inline]
 pub(super) fn encode_integer(integer: i128, out: &mut Vec<u8>) {
-    let (start, mut buffer) = (out.len(), itoa::Buffer::new());
-    let digits = match u64::try_from(integer.unsigned_abs()) {
-        Ok(0) => return out.push(ZERO),
-        Ok(small) => buffer.format(small),
-        Err(_) => buffer.format(integer.unsigned_abs()),
+    let small = match integer.unsigned_abs() {
+        0 => return out.push(ZERO),
+        small @ ..10_000_000_000_000_000 => small as u64,
+        _ => return encode_long_integer(integer, out),
     };
+    let digits = small.ilog10() + 1;
+    let pairs = eight_pairs(small * POWERS_OF_TEN[16 - digits as usize]);
+    // The zeros at the end are left out, and the last pair before them is the one that stays even.
+    let unused = pairs.leading_zeros() / 8;
+    let (pairs, sign) =
+        (2 * pairs + (0x0001_0101_0101_0101 >> (8 * unused)), (integer >> 127) as u64);
+    out.push((MIDDLE as u8 + digits as u8) ^ sign as u8);
+    out.extend_from_slice(&(pairs ^ sign).to_le_bytes());
+    out.truncate(out.len() - unused as usize);
+}
+
+fn encode_long_integer(integer: i128, out: &mut Vec<u8>) {
+    let (start, mut buffer) = (out.len(), itoa::Buffer::new());
+    let digits = buffer.format(integer.unsigned_abs());
     out.push(MIDDLE as u8 + digits.len() as u8);
     push_pairs(trim_end_zeros(digits.as_bytes()), out);
     let last = out.len() - 1;
@@ -177,6 +190,23 @@ pub(super) fn encode_integer(integer: i128, out: &mut Vec<u8>) {
     if integer < 0 {
         invert(&mut out[start..]);
     }
+}
+
+const POWERS_OF_TEN: [u64; 16] = {
+    let (mut powers, mut at) = ([1; 16], 1);
+    while at < 16 {
+        powers[at] = 10 * powers[at - 1];
+        at += 1;
+    }
+    powers
+};
+
+/// The 16 digits of `number` as eight bytes below 100, with the first two digits in the lowest.
+#[inline(always)]
+fn eight_pairs(number: u64) -> u64 {
+    let two = |it: u64| (it / 100) | (it % 100) << 8;
+    let four = |it: u64| two(it / 10_000) | two(it % 10_000) << 16;
+    four(number / 100_000_000) | four(number % 100_000_000) << 32
 }
 
 /// Appends the key of the number that starts `text`.
@@ -250,6 +280,14 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 3000, ..Default::default() })]
+
+        #[test]
+        fn an_integer_has_the_key_of_its_digits(digits in "-?[1-9][0-9]{0,19}0{0,9}") {
+            let (mut of_integer, mut of_digits) = (vec![7], vec![7]);
+            encode_integer(digits.parse().unwrap(), &mut of_integer);
+            encode(digits.as_bytes(), &mut of_digits);
+            prop_assert_eq!(of_integer, of_digits);
+        }
 
         #[test]
         fn cells_are_in_the_order_of_their_floats(a in NUMBER, b in NUMBER) {

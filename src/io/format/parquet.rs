@@ -38,8 +38,8 @@ pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Resu
         // A small footer is never the cause, so any refusal is left to the pages, which tell the whole need.
         if bytes <= 64 << 10 { Ok(()) } else { afford(bytes, "its Parquet footer") }
     })?;
-    let columns =
-        ParquetParser::choose(file.schema(), wanted).map_err(|why| Error::input(&name, why))?;
+    let columns = ParquetParser::choose(file.schema(), wanted, wanted.whole)
+        .map_err(|why| Error::input(&name, why))?;
     entry.layout.numbered =
         wanted.needs_id && wanted.id_names().iter().all(|id| columns.known(id).flatten().is_none());
     // A list's text cannot be put together where it lies. Whole records declare their own copy.
@@ -58,10 +58,10 @@ pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Resu
 pub(crate) type LastFile = Mutex<((std::path::PathBuf, usize), Weak<ParquetFile>)>;
 
 /// Opens a split of a file. Its rows may be at most `largest_row` bytes, and the job wants only
-/// those within its own `bound` too.
+/// those within its own `bound` too. Unless a row `is_whole`, it has only the columns that are named.
 pub(crate) fn open(
     (disk, entry, split): (&Disk, &Entry, u64),
-    wanted: &Wanted,
+    (wanted, is_whole): (&Wanted, bool),
     bound: Option<&Bound>,
     largest_row: usize,
     last: &LastFile,
@@ -73,7 +73,7 @@ pub(crate) fn open(
         None => Arc::new(ParquetFile::open(disk, entry, &wanted.folders, |_| Ok(()))?),
     };
     *lock(last) = (name, Arc::downgrade(&file));
-    let columns = ParquetParser::choose(file.schema(), wanted)
+    let columns = ParquetParser::choose(file.schema(), wanted, is_whole)
         .map_err(|why| Error::input(entry.shown(), why))?;
     let filters = filters(&file, bound.into_iter().chain(&wanted.bounds));
     let rows = file.read(split, columns.rows.projection.clone(), filters);
@@ -98,7 +98,7 @@ struct ParquetParser {
 }
 
 impl ParquetParser {
-    fn choose(schema: &Arc<Schema>, wanted: &Wanted) -> Result<Self, String> {
+    fn choose(schema: &Arc<Schema>, wanted: &Wanted, is_whole: bool) -> Result<Self, String> {
         let names = schema.names();
         let (texts, usual_texts) = wanted.text_names();
         let all =
@@ -119,7 +119,7 @@ impl ParquetParser {
             return Err(wanted::no_text(&names));
         }
         let fields: Vec<_> = known.iter().filter_map(|(_, field)| field.clone()).collect();
-        let is_whole = wanted.whole && wanted.select.is_empty();
+        let is_whole = is_whole && wanted.select.is_empty();
         let rows =
             RowSource::new(Arc::new(Projection::new(schema, (!is_whole).then_some(&fields))));
         let hash = known.iter().fold(0, |hash, (name, _)| xxh3_64_with_seed(name.as_bytes(), hash));

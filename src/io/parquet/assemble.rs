@@ -67,7 +67,7 @@ impl Projection {
             })?);
         };
         let bytes = self.single(row, number).ok_or_else(|| self.damaged())?;
-        visit(bytes.map_or(Value::Null, |bytes| scalar::value(&self.schema.leaves[number], bytes)))
+        scalar::with_value(&self.schema.leaves[number], bytes, visit)
     }
 
     /// Visits each value in `field`, through any lists, while their texts take at most `limit` bytes.

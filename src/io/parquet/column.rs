@@ -14,6 +14,7 @@ use super::page::{PageInfo, PageKind, PageWalk};
 use super::row::{LONGEST_RUN, RowBuilder};
 use super::schema::{Leaf, Levels};
 use super::snappy::{HISTORY, SnappyDecoder};
+use super::stretch::{Stretch, StretchValues};
 use super::types::Physical;
 use crate::disk::File;
 use crate::{Error, Result};
@@ -33,6 +34,8 @@ pub(super) struct ColumnReader {
     page: Vec<u8>,
     /// For a page that slides: the source of its next bytes, and where the window starts.
     sliding: Option<Box<(PageReader, usize)>>,
+    /// The number of the next row in the row group.
+    row: u64,
     /// The page's entries whose levels have not been decoded, and the decoders.
     left_in_page: usize,
     level_decoders: [Hybrid; 2],
@@ -56,20 +59,10 @@ pub(super) struct ColumnMemory {
     pub decompressor: usize,
 }
 
-/// Some consecutive values of a column.
-pub(super) enum ColumnValues<'a> {
-    Nulls(usize),
-    /// Values of the leaf's width.
-    Fixed(&'a [u8]),
-    /// Strings in `bytes`. If that is a dictionary, `indexes` has their numbers.
-    Strings {
-        bytes: &'a [u8],
-        places: &'a [Range<usize>],
-        indexes: &'a [u32],
-    },
-}
-
 impl ColumnReader {
+    /// What each entry of a run takes, in vectors that may be twice as long as they need.
+    pub const ENTRY_MEMORY: usize = 2 * (2 + ValueRun::VALUE_MEMORY);
+
     /// `has_short_copies` says that Snappy's copies reach back at most [`HISTORY`] bytes.
     pub fn new(
         leaf: &Leaf,
@@ -88,6 +81,7 @@ impl ColumnReader {
             dictionary: Dictionary::default(),
             page: Vec::new(),
             sliding: None,
+            row: 0,
             left_in_page: 0,
             level_decoders: [(); 2].map(|()| Hybrid::new(0..0, 0)),
             decoder: Decoder::Missing,
@@ -119,17 +113,21 @@ impl ColumnReader {
             }
             decompressor = decompressor.max(PageReader::memory(file, self.codec, &page)?);
         }
-        let runs = 2 * self.run_len * (2 + ValueRun::VALUE_MEMORY);
+        let runs = self.run_len * Self::ENTRY_MEMORY;
         let held = size_of::<Self>() + runs + dictionary + largest + decoder;
         Ok(ColumnMemory { held, decompressor })
     }
 
-    /// Adds the section of the next row to `row`.
+    /// Adds the section of the row with this `number` in the row group to `row`.
     #[inline(always)]
-    pub fn read_row(&mut self, file: &File, row: &mut RowBuilder<'_, '_>) -> Result<()> {
-        if self.entry == self.definitions.len() {
-            self.expect_levels(file)?;
-        }
+    pub fn read_row(
+        &mut self,
+        file: &File,
+        number: u64,
+        row: &mut RowBuilder<'_, '_>,
+    ) -> Result<()> {
+        self.seek(file, number)?;
+        self.row += 1;
         if self.most.repetition > 0 {
             return self.read_list(file, Some(row));
         }
@@ -141,56 +139,78 @@ impl ColumnReader {
         if definition == self.most.definition { self.copy_value(file, row) } else { Ok(()) }
     }
 
-    /// Passes over `rows` rows. Outside lists, it does not read a page that it passes whole.
-    #[inline]
-    pub fn skip(&mut self, file: &File, mut rows: u64) -> Result<()> {
-        while rows > 0 {
-            if self.entry == self.definitions.len() {
-                if self.left_in_page as u64 <= rows && self.most.repetition == 0 {
-                    rows -= std::mem::take(&mut self.left_in_page) as u64;
-                    self.next_page(file, &mut rows)?;
-                }
-                self.expect_levels(file)?;
-            } else if self.most.repetition > 0 {
-                self.read_list(file, None)?;
-                rows -= 1;
-            } else {
-                let len = rows.min((self.definitions.len() - self.entry) as u64) as usize;
-                let values = if self.has_nulls { self.defined(self.entry, len) } else { len };
-                self.skip_values(file, values)?;
-                (self.entry, rows) = (self.entry + len, rows - len as u64);
-            }
+    /// Moves forward to `row`, and decodes its first levels.
+    #[inline(always)]
+    fn seek(&mut self, file: &File, row: u64) -> Result<()> {
+        if self.row < row || self.entry == self.definitions.len() {
+            self.skip_to(file, row)?;
         }
         Ok(())
     }
 
-    /// Takes the values of the next rows of a leaf outside any list: at least one, and at most `most`.
-    pub fn take(&mut self, file: &File, most: usize) -> Result<ColumnValues<'_>> {
-        if self.entry == self.definitions.len() {
-            self.expect_levels(file)?;
+    /// Outside lists, it does not read a page that it passes whole.
+    fn skip_to(&mut self, file: &File, row: u64) -> Result<()> {
+        loop {
+            let mut rows = row - self.row;
+            if self.entry == self.definitions.len() {
+                if self.left_in_page as u64 <= rows && self.most.repetition == 0 {
+                    rows -= std::mem::take(&mut self.left_in_page) as u64;
+                    self.next_page(file, &mut rows)?;
+                    self.row = row - rows;
+                }
+                if !self.next_levels(file)? {
+                    let why = "a column has fewer rows than its row group";
+                    return Err(Error::damaged(file.path(), why));
+                }
+            } else if rows == 0 {
+                return Ok(());
+            } else if self.most.repetition > 0 {
+                self.read_list(file, None)?;
+                self.row += 1;
+            } else {
+                let len = rows.min((self.definitions.len() - self.entry) as u64) as usize;
+                let values = if self.has_nulls { self.defined(self.entry, len) } else { len };
+                self.skip_values(file, values)?;
+                (self.entry, self.row) = (self.entry + len, self.row + len as u64);
+            }
+        }
+    }
+
+    /// Moves to `row` of a leaf outside any list, and returns how many rows from there on are
+    /// decoded: at least one.
+    pub fn decode_from(&mut self, file: &File, row: u64) -> Result<usize> {
+        self.seek(file, row)?;
+        if self.value == self.values.len && self.owed > 0 {
+            self.next_values(file)?;
         }
         let levels = &self.definitions[self.entry..];
-        let mut len = levels.len().min(most);
-        if self.has_nulls {
-            len = equal_prefix(&levels[..len], levels[0]);
+        if self.owed == 0 {
+            return Ok(levels.len());
         }
-        if levels[0] < self.most.definition {
-            self.entry += len;
-            return Ok(ColumnValues::Nulls(len));
-        }
-        let taken = self.take_values(file, len)?;
-        self.entry += taken.len();
-        let indexes = self.values.indexes.get(taken.clone()).unwrap_or_default();
-        Ok(match self.physical.width() {
-            Some(width) => {
-                ColumnValues::Fixed(&self.values.fixed[taken.start * width..taken.end * width])
-            }
-            None => ColumnValues::Strings {
+        let mut with_values = (0..levels.len()).filter(|&at| levels[at] == self.most.definition);
+        Ok(with_values.nth(self.values.len - self.value).unwrap_or(levels.len()))
+    }
+
+    /// The rows that [`decode_from`](Self::decode_from) has counted. The column stays where it is.
+    pub fn stretch(&self) -> Stretch<'_> {
+        let ValueRun { fixed, strings, indexes, .. } = &self.values;
+        let values = match self.physical.width() {
+            Some(width) => StretchValues::Fixed { bytes: &fixed[self.value * width..], width },
+            None => StretchValues::Strings {
                 bytes: self.strings(),
-                places: &self.values.strings[taken],
-                indexes,
+                places: &strings[self.value..],
+                indexes: indexes.get(self.value..).unwrap_or_default(),
             },
-        })
+        };
+        let definitions = self.has_nulls.then(|| &self.definitions[self.entry..]);
+        Stretch { defined: self.most.definition, definitions, values }
+    }
+
+    /// Whether the next value is a run by itself: a string that overwrites the one before, or one
+    /// that is only partly in its page's window.
+    pub fn is_at_lone_string(&self) -> bool {
+        matches!(self.decoder, Decoder::Strings { prefixes: Some(_), .. })
+            || self.values.strings.get(self.value).is_some_and(|it| it.end > self.strings().len())
     }
 
     /// Reads the chunk's dictionary, if it has one.
@@ -292,17 +312,14 @@ impl ColumnReader {
         self.definitions[start..start + len].iter().map(is_defined).sum::<u16>().into()
     }
 
-    fn expect_levels(&mut self, file: &File) -> Result<()> {
-        let why = "a column has fewer rows than its row group";
-        if self.next_levels(file)? { Ok(()) } else { Err(Error::damaged(file.path(), why)) }
-    }
-
     /// Decodes the next run of levels, and says whether there was one.
     fn next_levels(&mut self, file: &File) -> Result<bool> {
         if self.left_in_page == 0 {
             self.next_page(file, &mut 0)?;
         }
-        let len = self.left_in_page.min(self.run_len);
+        // Outside lists, runs end at the same rows in all the columns, which makes for long stretches.
+        let late = if self.most.repetition == 0 { self.row % self.run_len as u64 } else { 0 };
+        let len = self.left_in_page.min(self.run_len - late as usize);
         let levels = [
             (&mut self.repetitions, self.most.repetition),
             (&mut self.definitions, self.most.definition),

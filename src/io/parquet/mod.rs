@@ -12,7 +12,7 @@
 //! | `implied` | Columns that only a folder's name or pandas' metadata has |
 //! | `page`, `decompress`, `snappy`, `encoding`, `column` | From a column chunk to its levels and values |
 //! | `order`, `prefilter` | Which row groups and rows need not be read |
-//! | `read`, `row` | Rows as bytes, which can cross a shuffle |
+//! | `read`, `stretch`, `row` | Rows as bytes, which can cross a shuffle |
 //! | `field`, `scalar`, `assemble`, `type_note` | From those bytes to a field's value, or to JSON |
 //! | `write` | From those bytes, or from any record, to a file |
 
@@ -33,6 +33,7 @@ mod row;
 mod scalar;
 mod schema;
 mod snappy;
+mod stretch;
 mod thrift;
 mod type_note;
 mod types;

@@ -4,18 +4,16 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::column::{ColumnReader, ColumnValues};
 use super::footer::ColumnChunk;
 use super::order::{NumberOrder, is_in_byte_order};
 use super::row::Entries;
 use super::scalar;
 use super::schema::{Leaf, LeafOrigin, Schema};
+use super::stretch::{LONGEST_STRETCH, Stretch, StretchValues};
 use super::types::{Logical, Physical};
-use crate::Result;
-use crate::disk::File;
 use crate::value::Value;
 
 /// What a field's value must be for the job to want a record.
@@ -32,6 +30,9 @@ impl fmt::Debug for Bound {
     }
 }
 
+/// How many verdicts on a dictionary's values a filter remembers.
+const KNOWN: usize = 256;
+
 /// A test of one leaf outside any list.
 pub(crate) struct LeafFilter {
     pub(super) leaf: usize,
@@ -39,13 +40,16 @@ pub(crate) struct LeafFilter {
     kind: Leaf,
     /// If the values are numbers, the ranks of the wanted ones.
     wanted: Option<(NumberOrder, RangeInclusive<i64>)>,
+    /// The numbers of the dictionary's values that were met lately, and whether each passes.
+    known: [(u32, bool); KNOWN],
 }
 
 impl LeafFilter {
     /// `None` unless the bound's field is such a leaf.
     pub fn new(schema: &Schema, bound: &Bound) -> Option<Self> {
         let leaf = schema.find(&bound.field)?.single?;
-        Some(Self { leaf, bound: bound.clone(), kind: schema.leaves[leaf].clone(), wanted: None })
+        let (kind, known) = (schema.leaves[leaf].clone(), [(u32::MAX, false); KNOWN]);
+        Some(Self { leaf, bound: bound.clone(), kind, wanted: None, known })
     }
 
     /// Whether a row group with these `chunks` may have a wanted row.
@@ -83,9 +87,11 @@ impl LeafFilter {
             || (place(least).is_le() && place(greatest).is_ge())
     }
 
-    /// Finds the wanted numbers again, since a top-k's bound tightens as the job goes on. The
-    /// order of ranks is that of values, so a binary search does it for any type of number.
+    /// Starts a chunk, which may have another dictionary, and a tighter bound if that is a top-k's.
+    ///
+    /// The order of ranks is that of values, so a binary search finds the wanted numbers of any type.
     pub(super) fn update(&mut self) {
+        self.known.fill((u32::MAX, false));
         let Some(ranking) = NumberOrder::of(&self.kind) else { return };
         let first = |is_reached: fn(Ordering) -> bool| {
             let (mut low, mut high) =
@@ -104,50 +110,52 @@ impl LeafFilter {
         self.wanted = Some((ranking, least..=greatest));
     }
 
-    /// Takes a row from `column` for each of `passes`, and clears those whose rows are not wanted.
-    pub(super) fn test(
-        &self,
-        column: &mut ColumnReader,
-        file: &File,
-        mut passes: &mut [bool],
-    ) -> Result<()> {
-        let width = self.kind.physical.width().unwrap_or(0);
-        // The verdicts on the dictionary's values that were met lately.
-        let (mut known, null_passes) = ([(u32::MAX, false); 256], self.passes(None));
-        while !passes.is_empty() {
-            let len = match (column.take(file, passes.len())?, &self.wanted) {
-                (ColumnValues::Nulls(len), _) => clear(passes, (0..len).map(|_| null_passes)),
-                (ColumnValues::Fixed(values), Some((ranking, wanted))) => {
-                    let (wanted, numbers) =
-                        (wanted.clone().into_inner(), ranking.all().into_inner());
-                    let is_within = |rank, (least, greatest)| (least <= rank) & (rank <= greatest);
-                    ranking.zip(values, &mut *passes, |rank, passes| {
-                        *passes &= is_within(rank, wanted) | !is_within(rank, numbers);
-                    });
-                    values.len() / width
-                }
-                (ColumnValues::Fixed(values), None) => {
-                    clear(passes, values.chunks(width).map(|it| self.passes(Some(it))))
-                }
-                (ColumnValues::Strings { bytes, places, indexes: [] }, _) => {
-                    // A string that is longer than its page's window is not all there.
-                    let strings = places.iter().map(|place| bytes.get(place.clone()));
-                    clear(passes, strings.map(|string| string.is_none() || self.passes(string)))
-                }
-                (ColumnValues::Strings { bytes, places, indexes }, _) => {
-                    let verdict = |(&index, place): (&u32, &Range<usize>)| {
-                        let known = &mut known[index as usize % 256];
-                        if known.0 != index {
-                            *known = (index, self.passes(bytes.get(place.clone())));
-                        }
-                        known.1
-                    };
-                    clear(passes, indexes.iter().zip(places).map(verdict))
-                }
-            };
-            passes = &mut passes[len..];
+    /// Clears each of `passes` whose row in `stretch` is not wanted.
+    pub(super) fn test(&mut self, stretch: &Stretch<'_>, passes: &mut [bool]) {
+        let Some(definitions) = stretch.definitions else {
+            return self.test_values(&stretch.values, passes);
+        };
+        let (mut verdicts, mut value) = ([true; LONGEST_STRETCH], 0);
+        self.test_values(&stretch.values, &mut verdicts[..passes.len()]);
+        let null_passes = self.passes(None);
+        for (passes, &level) in passes.iter_mut().zip(definitions) {
+            *passes &= if level == stretch.defined { verdicts[value] } else { null_passes };
+            value += usize::from(level == stretch.defined);
         }
-        Ok(())
+    }
+
+    /// Clears each of `passes` whose value is not wanted.
+    fn test_values(&mut self, values: &StretchValues<'_>, passes: &mut [bool]) {
+        match (values, &self.wanted) {
+            (StretchValues::Fixed { bytes, .. }, Some((ranking, wanted))) => {
+                let (wanted, numbers) = (wanted.clone().into_inner(), ranking.all().into_inner());
+                let is_within = |rank, (least, greatest)| (least <= rank) & (rank <= greatest);
+                ranking.zip(bytes, passes, |rank, passes| {
+                    *passes &= is_within(rank, wanted) | !is_within(rank, numbers);
+                });
+            }
+            (&StretchValues::Fixed { bytes, width }, None) => {
+                for (passes, value) in passes.iter_mut().zip(bytes.chunks_exact(width)) {
+                    *passes = *passes && self.passes(Some(value));
+                }
+            }
+            (&StretchValues::Strings { bytes, places, indexes: [] }, _) => {
+                for (passes, place) in passes.iter_mut().zip(places) {
+                    // A string that is longer than its page's window is not all there.
+                    let string = bytes.get(place.clone());
+                    *passes = *passes && (string.is_none() || self.passes(string));
+                }
+            }
+            (&StretchValues::Strings { bytes, places, indexes }, _) => {
+                for (passes, (&index, place)) in passes.iter_mut().zip(indexes.iter().zip(places)) {
+                    let slot = index as usize % KNOWN;
+                    if self.known[slot].0 != index {
+                        self.known[slot] = (index, self.passes(bytes.get(place.clone())));
+                    }
+                    *passes &= self.known[slot].1;
+                }
+            }
+        }
     }
 
     fn passes(&self, value: Option<&[u8]>) -> bool {
@@ -155,14 +163,6 @@ impl LeafFilter {
     }
 
     fn place(&self, value: Option<&[u8]>) -> Ordering {
-        (self.bound.place)(&value.map_or(Value::Null, |bytes| scalar::value(&self.kind, bytes)))
+        scalar::with_value(&self.kind, value, |value| (self.bound.place)(&value))
     }
-}
-
-/// Clears each of `passes` whose verdict is false, and returns the number of verdicts.
-#[inline(always)]
-fn clear(passes: &mut [bool], verdicts: impl ExactSizeIterator<Item = bool>) -> usize {
-    let len = verdicts.len();
-    passes.iter_mut().zip(verdicts).for_each(|(passes, verdict)| *passes &= verdict);
-    len
 }

@@ -9,15 +9,13 @@ use super::column::ColumnReader;
 use super::footer::{ColumnChunk, Footer};
 use super::implied::{self, FolderColumns};
 use super::prefilter::LeafFilter;
-use super::row::{LARGEST_ROW, RowBuilder};
+use super::row::{LARGEST_ROW, ROW_HEADER, RowBuilder, row_header};
 use super::schema::{LeafOrigin, MOST_NODES, Node, Schema};
+use super::stretch::{LONGEST_STRETCH, put};
 use crate::disk::{Disk, File};
 use crate::io::chunk::{CHUNK_BYTES, Chunk};
 use crate::io::entry::Entry;
 use crate::{Error, Result};
-
-/// How many rows the filters are asked about at a time.
-const TESTED: usize = 4096;
 
 /// A file whose footer has been read.
 pub(crate) struct ParquetFile {
@@ -92,15 +90,17 @@ impl ParquetFile {
         let (mut most_held, mut decompressor) = (0, 0);
         for group in 0..self.footer.row_groups() {
             let (chunks, mut held) = (self.chunks(group), 0);
-            for &leaf in projection.numbers().iter().chain(filters.iter().map(|it| &it.leaf)) {
-                let Some(column) = self.column(&chunks, leaf)? else { continue };
+            for &leaf in projection.numbers() {
+                let Some(column) = self.column(&chunks, leaf, &[])? else { continue };
                 let memory = column.memory(&self.file)?;
                 held += memory.held;
                 decompressor = decompressor.max(memory.decompressor);
             }
             most_held = most_held.max(held);
         }
-        Ok(self.footprint + most_held + decompressor)
+        // A filter's column has the longest runs, and a job with a limit adds a filter of its own.
+        let tested = (filters.len() + 1) * LONGEST_STRETCH * ColumnReader::ENTRY_MEMORY;
+        Ok(self.footprint + most_held + tested + decompressor)
     }
 
     /// Starts reading one of the [`splits`](Self::splits). Rows that fail a filter may be left out.
@@ -120,11 +120,11 @@ impl ParquetFile {
             projection,
             filters,
             groups,
-            sources: Vec::new(),
-            tested: Vec::new(),
-            rows: row..row,
-            columns_at: row,
+            columns: Vec::new(),
+            first_row: row,
+            rows: 0..0,
             picked: Vec::new(),
+            picked_from: 0,
         }
     }
 
@@ -137,14 +137,19 @@ impl ParquetFile {
         &self,
         chunks: &[Option<ColumnChunk<'_>>],
         number: usize,
+        filters: &[LeafFilter],
     ) -> Result<Option<ColumnReader>> {
         let leaf = &self.schema.leaves[number];
         let LeafOrigin::Stored = leaf.origin else { return Ok(None) };
         let why = "a column's pages are missing, encrypted or in another file";
         let chunk = chunks.get(number).copied().flatten();
         let chunk = chunk.ok_or_else(|| Error::input(self.file.path().display(), why))?;
-        // The runs of all the columns should stay in the processor's cache together.
-        let run_len = (8192 / self.schema.leaves.len()).clamp(8, 1024);
+        // The runs of all the columns should stay in the processor's cache together. But a filter's
+        // column is often read alone.
+        let run_len = match filters.iter().any(|filter| filter.leaf == number) {
+            true => LONGEST_STRETCH,
+            false => (8192 / self.schema.leaves.len()).clamp(8, LONGEST_STRETCH),
+        };
         Ok(Some(ColumnReader::new(leaf, chunk, self.size, self.footer.has_short_copies, run_len)))
     }
 }
@@ -156,15 +161,14 @@ pub(crate) struct Rows {
     filters: Vec<LeafFilter>,
     /// The row groups to come.
     groups: Range<usize>,
-    /// In the current row group: a column for each stored leaf of the projection, and for each filter
-    /// one of its own, with the row at which that stands.
-    sources: Vec<ColumnReader>,
-    tested: Vec<Option<(ColumnReader, u64)>>,
-    /// Its rows that have not been looked at, and the row at which the `sources` stand.
+    /// In the current row group: a column for each stored leaf of the projection, the number of its
+    /// first row in the file, and its rows that have not been looked at, counted from that one.
+    columns: Vec<ColumnReader>,
+    first_row: u64,
     rows: Range<u64>,
-    columns_at: u64,
-    /// The rows that have passed the filters and are yet to be read, last first.
-    picked: Vec<u64>,
+    /// The rows that have passed the filters and are yet to be read, counted from `picked_from`.
+    picked: Vec<u16>,
+    picked_from: u64,
     /// The bytes and the rows of the split that have not been counted as progress.
     unreported: (u64, u64),
 }
@@ -172,28 +176,23 @@ pub(crate) struct Rows {
 impl Rows {
     /// Adds the next rows of one row group to `chunk`, and says whether the split had any left.
     pub fn read(&mut self, chunk: &mut Chunk<'_>, skip_oversized: bool) -> Result<bool> {
-        let first = self.rows.start;
+        let first = self.first_row + self.rows.start;
         if self.rows.is_empty() && self.picked.is_empty() && !self.next_group()? {
             return Ok(false);
         }
         self.filters.iter_mut().for_each(LeafFilter::update);
-        let (mut row, mut oversized) = (RowBuilder::new(chunk, skip_oversized), None);
+        let is_flat = self.projection.leaves().all(|leaf| leaf.levels.repetition == 0);
+        let mut is_oversized = false;
         // Under a larger cap an oversized row would end the chunk, so it does here too.
-        while row.len() < CHUNK_BYTES
-            && oversized.is_none()
-            && let Some(number) = self.next_row()?
-        {
-            oversized = self.read_row(number, &mut row)?;
+        while chunk.len() < CHUNK_BYTES && !is_oversized {
+            match (self.picked.is_empty(), self.rows.is_empty()) {
+                (true, true) => break,
+                (true, false) => self.pick()?,
+                _ if is_flat && self.read_stretch(chunk)? => {}
+                _ => is_oversized = self.read_singly(chunk, skip_oversized)?,
+            }
         }
-        row.flush()?;
-        if let Some(len) = oversized.filter(|_| !skip_oversized) {
-            let place = format!("{}, row {}", self.file.file.path().display(), self.columns_at);
-            return Err(match len {
-                ..=LARGEST_ROW => chunk.too_large(place, len as u64),
-                _ => Error::input(place, "the row is past the limit of 1 GiB"),
-            });
-        }
-        let ((bytes, rows), passed) = (self.unreported, self.rows.start - first);
+        let ((bytes, rows), passed) = (self.unreported, self.first_row + self.rows.start - first);
         let done = (u128::from(bytes) * u128::from(passed))
             .checked_div(rows.into())
             .map_or(bytes, |it| it as u64);
@@ -204,83 +203,117 @@ impl Rows {
 
     /// Moves to the next row group, if there is one. One that its statistics rule out has no rows.
     fn next_group(&mut self) -> Result<bool> {
-        (self.sources, self.tested) = Default::default();
+        self.columns = Vec::new();
         let Some(group) = self.groups.next() else { return Ok(false) };
         let (file, chunks) = (&self.file, self.file.chunks(group));
-        let (start, end) = (file.first_rows[group], file.first_rows[group + 1]);
-        if !self.filters.iter().all(|filter| filter.may_pass(&chunks)) {
-            self.rows = end..end;
-            return Ok(true);
+        let len = file.first_rows[group + 1] - file.first_rows[group];
+        (self.first_row, self.rows) = (file.first_rows[group], len..len);
+        if self.filters.iter().all(|filter| filter.may_pass(&chunks)) {
+            for &leaf in self.projection.numbers() {
+                self.columns.extend(file.column(&chunks, leaf, &self.filters)?);
+            }
+            self.rows.start = 0;
         }
-        for &leaf in self.projection.numbers() {
-            self.sources.extend(file.column(&chunks, leaf)?);
-        }
-        for filter in &self.filters {
-            self.tested.push(file.column(&chunks, filter.leaf)?.map(|column| (column, start)));
-        }
-        (self.rows, self.columns_at) = (start..end, start);
         Ok(true)
-    }
-
-    #[inline]
-    fn next_row(&mut self) -> Result<Option<u64>> {
-        if self.filters.is_empty() {
-            return Ok(self.rows.next());
-        }
-        while self.picked.is_empty() && !self.rows.is_empty() {
-            self.pick()?;
-        }
-        Ok(self.picked.pop())
     }
 
     /// Asks the filters about the next rows. Once none is left, the other filters' pages are not read.
     fn pick(&mut self) -> Result<()> {
-        let (start, file) = (self.rows.start, &self.file.file);
-        let mut passes = [true; TESTED];
-        let passes = &mut passes[..(self.rows.end - start).min(TESTED as u64) as usize];
-        self.rows.start += passes.len() as u64;
-        for (filter, tested) in self.filters.iter().zip(&mut self.tested) {
-            let Some((column, at)) = tested else { continue };
-            column.skip(file, start - std::mem::replace(at, self.rows.start))?;
-            filter.test(column, file, passes)?;
-            if !passes.iter().fold(false, |any, &passes| any | passes) {
+        let (start, mut passes) = (self.rows.start, [true; LONGEST_STRETCH]);
+        let mut len = (self.rows.end - start).min(LONGEST_STRETCH as u64) as usize;
+        for filter in &mut self.filters {
+            let at = self.projection.numbers().binary_search(&filter.leaf);
+            let Some(column) = at.ok().and_then(|at| self.columns.get_mut(at)) else { continue };
+            len = len.min(column.decode_from(&self.file.file, start)?);
+            filter.test(&column.stretch(), &mut passes[..len]);
+            if !passes[..len].iter().fold(false, |any, &passes| any | passes) {
+                self.rows.start += len as u64;
                 return Ok(());
             }
         }
+        (self.picked_from, self.rows.start) = (start, start + len as u64);
         // Rows pass at random, so this avoids a branch for each.
-        let mut len = 0;
-        self.picked.resize(passes.len(), 0);
-        for (at, &passes) in passes.iter().enumerate().rev() {
-            self.picked[len] = start + at as u64;
-            len += usize::from(passes);
+        let mut count = 0;
+        self.picked.resize(len, 0);
+        for (at, &passes) in passes[..len].iter().enumerate() {
+            self.picked[count] = at as u16;
+            count += usize::from(passes);
         }
-        self.picked.truncate(len);
+        self.picked.truncate(count);
         Ok(())
     }
 
-    /// Returns the row's size if it is too large.
-    #[inline]
-    fn read_row(&mut self, number: u64, row: &mut RowBuilder<'_, '_>) -> Result<Option<usize>> {
-        let (file, skipped) = (&self.file.file, number - self.columns_at);
-        self.columns_at = number + 1;
-        row.start_row(number)?;
-        for column in &mut self.sources {
-            if skipped > 0 {
-                column.skip(file, skipped)?;
-            }
-            column.read_row(file, row)?;
-        }
-        // The implied leaves follow the stored ones.
-        for &leaf in &self.projection.numbers()[self.sources.len()..] {
-            match &self.file.schema.leaves[leaf].origin {
-                LeafOrigin::Stored => {}
-                LeafOrigin::Folder(section) => row.extend(section, section.len())?,
-                LeafOrigin::Counter { start, step } => {
-                    row.put([1])?;
-                    row.put(start.wrapping_add(step.wrapping_mul(number as i64)).to_le_bytes())?;
-                }
+    /// Reads the picked rows that every column has decoded, until the chunk is full. Returns false if
+    /// the first cannot be read in this way.
+    fn read_stretch(&mut self, chunk: &mut Chunk<'_>) -> Result<bool> {
+        // A stretch counts its rows from the one at which the columns stand.
+        let skipped = self.picked[0];
+        self.picked.iter_mut().for_each(|row| *row -= skipped);
+        self.picked_from += u64::from(skipped);
+        let mut decoded = LONGEST_STRETCH;
+        for column in &mut self.columns {
+            decoded = decoded.min(column.decode_from(&self.file.file, self.picked_from)?);
+            if column.is_at_lone_string() {
+                return Ok(false);
             }
         }
-        Ok(row.end_row())
+        let rows = &self.picked[..self.picked.partition_point(|&row| usize::from(row) < decoded)];
+        let first = self.first_row + self.picked_from;
+        let implied = || self.projection.leaves().skip(self.columns.len()).map(|it| &it.origin);
+        let implied_len = implied().map(|it| it.section(0, &mut [0; 9]).len()).sum();
+        let mut cursors = vec![implied_len; rows.len()];
+        self.columns.iter().for_each(|column| column.stretch().measure(rows, &mut cursors));
+
+        let longest = chunk.largest_record().min(LARGEST_ROW);
+        let (mut count, mut end, room) = (0, 0, CHUNK_BYTES - chunk.len());
+        while count < rows.len() && end < room && cursors[count] <= longest {
+            (count, end) = (count + 1, end + ROW_HEADER + cursors[count]);
+        }
+        let (rows, out, mut start) = (&rows[..count], chunk.grow(end)?, 0);
+        for (&row, cursor) in rows.iter().zip(&mut cursors) {
+            let len = std::mem::replace(cursor, start + ROW_HEADER);
+            start += put(&row_header(first + u64::from(row), len), &mut out[start..]) + len;
+        }
+        self.columns.iter().for_each(|column| column.stretch().copy(rows, &mut cursors, out));
+        for origin in implied() {
+            for (&row, cursor) in rows.iter().zip(&mut cursors) {
+                let number = first + u64::from(row);
+                *cursor += put(origin.section(number, &mut [0; 9]), &mut out[*cursor..]);
+            }
+        }
+        self.picked.drain(..count);
+        Ok(count > 0)
+    }
+
+    /// Reads the picked rows one by one, until the chunk is full. Rows may have lists and be of any
+    /// length. Says whether the last was left out for its size.
+    fn read_singly(&mut self, chunk: &mut Chunk<'_>, skip_oversized: bool) -> Result<bool> {
+        let (file, mut row) = (&self.file.file, RowBuilder::new(chunk, skip_oversized));
+        let (mut count, mut number, mut oversized) = (0, 0, None);
+        while count < self.picked.len() && row.len() < CHUNK_BYTES && oversized.is_none() {
+            let in_group = self.picked_from + u64::from(self.picked[count]);
+            (count, number) = (count + 1, self.first_row + in_group);
+            row.start_row(number)?;
+            for column in &mut self.columns {
+                column.read_row(file, in_group, &mut row)?;
+            }
+            // The implied leaves follow the stored ones.
+            for &leaf in &self.projection.numbers()[self.columns.len()..] {
+                let mut spare = [0; 9];
+                let section = self.file.schema.leaves[leaf].origin.section(number, &mut spare);
+                row.extend(section, section.len())?;
+            }
+            oversized = row.end_row();
+        }
+        row.flush()?;
+        self.picked.drain(..count);
+        let Some(len) = oversized.filter(|_| !skip_oversized) else {
+            return Ok(oversized.is_some());
+        };
+        let place = format!("{}, row {}", file.path().display(), number + 1);
+        Err(match len {
+            ..=LARGEST_ROW => chunk.too_large(place, len as u64),
+            _ => Error::input(place, "the row is past the limit of 1 GiB"),
+        })
     }
 }

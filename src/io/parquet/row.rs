@@ -22,7 +22,7 @@ pub(super) const LARGEST_ROW: usize = 1 << 30;
 pub(super) const LONGEST_RUN: usize = u8::MAX as usize;
 
 /// In a chunk, a row follows its number and its length.
-const ROW_HEADER: usize = 12;
+pub(super) const ROW_HEADER: usize = 12;
 
 /// The length that stands for a row that was left out for its size.
 const OVERSIZED: u32 = u32::MAX;
@@ -39,6 +39,15 @@ pub(super) fn take_framed<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let framed;
     (framed, *bytes) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
     Some(framed)
+}
+
+/// What goes before a row in a chunk.
+#[inline]
+pub(super) fn row_header(number: u64, len: usize) -> [u8; ROW_HEADER] {
+    let mut header = [0; ROW_HEADER];
+    header[..8].copy_from_slice(&number.to_le_bytes());
+    header[8..].copy_from_slice(&(len as u32).to_le_bytes());
+    header
 }
 
 /// Takes a chunk's next row and its number. The row is `None` if it was left out for its size.
@@ -174,8 +183,7 @@ impl<'a, 'c> RowBuilder<'a, 'c> {
     #[inline]
     pub fn start_row(&mut self, number: u64) -> Result<()> {
         self.start = self.len() + ROW_HEADER;
-        self.put(number.to_le_bytes())?;
-        self.put([0; 4])
+        self.put(row_header(number, 0))
     }
 
     /// Ends the row. If it is too large, it is taken out again, and its size is returned.

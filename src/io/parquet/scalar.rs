@@ -9,19 +9,33 @@ const WIDEST_DECIMAL: usize = 64;
 const NANOS_IN_DAY: i128 = 86_400_000_000_000;
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;
 
+/// Calls `visit` with the value that a row holds as these `bytes` of `leaf`. Each usual type has a
+/// call of its own, since moving a value that has just been made stalls the processor.
+#[inline(always)]
+pub(super) fn with_value<'a, T>(
+    leaf: &Leaf,
+    bytes: Option<&'a [u8]>,
+    visit: impl FnOnce(Value<'a>) -> T,
+) -> T {
+    use {Logical::*, Physical::*};
+    let Some(bytes) = bytes else { return visit(Value::Null) };
+    match (leaf.physical, leaf.logical) {
+        (Int32 | Int64, Integer { signed: true, .. }) => {
+            visit(Value::Integer(signed(bytes).into()))
+        }
+        (Double, _) => visit(Value::Float(f64::from_bits(signed(bytes) as u64))),
+        (Bytes, Text) => visit(Value::Text(bytes.into())),
+        (Int64, Timestamp { digits, utc }) => {
+            visit(Value::Instant { nanos: nanos(bytes, digits), digits, is_utc: utc })
+        }
+        _ => visit(rarer_value(leaf, bytes)),
+    }
+}
+
 /// The value that a row holds as these `bytes` of `leaf`.
 #[inline(always)]
 pub(super) fn value<'a>(leaf: &Leaf, bytes: &'a [u8]) -> Value<'a> {
-    use {Logical::*, Physical::*};
-    match (leaf.physical, leaf.logical) {
-        (Int32 | Int64, Integer { signed: true, .. }) => Value::Integer(signed(bytes).into()),
-        (Double, _) => Value::Float(f64::from_bits(signed(bytes) as u64)),
-        (Bytes, Text) => Value::Text(bytes.into()),
-        (Int64, Timestamp { digits, utc }) => {
-            Value::Instant { nanos: nanos(bytes, digits), digits, is_utc: utc }
-        }
-        _ => rarer_value(leaf, bytes),
-    }
+    with_value(leaf, Some(bytes), |value| value)
 }
 
 fn rarer_value<'a>(leaf: &Leaf, bytes: &'a [u8]) -> Value<'a> {

@@ -86,6 +86,23 @@ pub(super) enum LeafOrigin {
     },
 }
 
+impl LeafOrigin {
+    /// What the row with this `number` has for an implied leaf.
+    #[inline]
+    pub fn section<'a>(&'a self, number: u64, spare: &'a mut [u8; 9]) -> &'a [u8] {
+        match self {
+            Self::Stored => &[],
+            Self::Folder(section) => section,
+            Self::Counter { start, step } => {
+                let value = start.wrapping_add(step.wrapping_mul(number as i64));
+                spare[0] = 1;
+                spare[1..].copy_from_slice(&value.to_le_bytes());
+                spare
+            }
+        }
+    }
+}
+
 impl Leaf {
     /// Whether its values have a fixed width.
     pub fn has_numbers(&self) -> bool {

@@ -12,7 +12,7 @@ use std::ops::Range;
 pub(super) const HISTORY: usize = 64 << 10;
 
 /// Most elements are no longer than this, so all are moved as if they were just this long.
-const STEP: usize = 16;
+const STEP: usize = 32;
 
 pub(super) struct SnappyDecoder {
     input: Vec<u8>,
@@ -104,30 +104,64 @@ impl SnappyDecoder {
     }
 }
 
+/// What an element's first byte says. A copy's distance is the next two bytes under `mask`, with
+/// the bits of `base`.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Element {
+    len: u16,
+    mask: u16,
+    base: u16,
+}
+
+/// An element is short if its distance is at least its length. So a literal's distance is its length
+/// here, and an element that is longer than a step has none.
+static ELEMENTS: [Element; 256] = {
+    let (mut elements, mut tag) = ([Element { len: 1, mask: 0, base: 0 }; 256], 0);
+    while tag < 256 {
+        let (high, is_short) = (tag as u16 >> 2, tag >> 2 < STEP);
+        match tag & 3 {
+            0 if is_short => elements[tag] = Element { len: high + 1, mask: 0, base: high + 1 },
+            1 => elements[tag] = Element { len: 4 + (high & 7), mask: 0xFF, base: high >> 3 << 8 },
+            2 if is_short => elements[tag] = Element { len: high + 1, mask: 0xFFFF, base: 0 },
+            _ => {}
+        }
+        tag += 1;
+    }
+    elements
+};
+
 /// Decodes from `stored[at..]` to `plain[end..]` while the elements are short and far from the end
 /// of either. Returns the new `at` and `end`, and leaves room for at least one more byte.
-#[inline]
+#[inline(never)]
 fn short_elements(
     stored: &[u8],
     mut at: usize,
     plain: &mut [u8],
     mut end: usize,
 ) -> (usize, usize) {
-    while let Some(&[tag, ref rest @ ..]) =
-        stored.get(at..).and_then(<[u8]>::first_chunk::<{ STEP + 1 }>)
-        && end + STEP < plain.len()
-    {
-        let (tag, word) = (usize::from(tag), usize::from(u16::from_le_bytes([rest[0], rest[1]])));
+    // The longest literal whose length is in its first byte, that byte, and the next element's.
+    const AHEAD: usize = 64 + 2;
+    let (Some(last_at), Some(last_end), Some(&(mut tag))) =
+        (stored.len().checked_sub(AHEAD), plain.len().checked_sub(STEP + 1), stored.get(at))
+    else {
+        return (at, end);
+    };
+    while at <= last_at && end <= last_end {
+        let (next, element) = (&stored[at..][..AHEAD], ELEMENTS[usize::from(tag)]);
+        let distance = u16::from_le_bytes([next[1], next[2]]) & element.mask | element.base;
+        let (len, distance) = (usize::from(element.len), usize::from(distance));
+        if distance < len || distance > end {
+            break;
+        }
         // Kinds follow each other at random, so this selects where a branch would often miss.
-        let (kind, high) = (tag & 3, tag >> 2);
-        let len = select_unpredictable(kind == 1, 4 + (high & 7), high + 1);
-        let distance = select_unpredictable(kind == 1, high >> 3 << 8 | word & 0xFF, word);
-        let distance = select_unpredictable(kind == 0, STEP, distance);
-        let copied = plain.get(end.wrapping_sub(distance)..).and_then(<[u8]>::first_chunk);
-        let Some(copied) = copied.filter(|_| len <= distance.min(STEP) && kind < 3) else { break };
-        let bytes = *select_unpredictable(kind == 0, rest, copied);
+        let (kind, high) = (usize::from(tag) & 3, usize::from(tag) >> 2);
+        let from =
+            select_unpredictable(kind == 0, &next[1..][..STEP], &plain[end - distance..][..STEP]);
+        let Some(&bytes) = from.first_chunk::<STEP>() else { break };
         plain[end..end + STEP].copy_from_slice(&bytes);
         at += select_unpredictable(kind == 0, high + 2, kind + 1);
+        tag = select_unpredictable(kind == 0, next[high + 2], next[kind + 1]);
         end += len;
     }
     (at, end)

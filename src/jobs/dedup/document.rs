@@ -1,7 +1,8 @@
 //! What stands for a record between the first reading and the second.
 
 use crate::codec::fields_codec;
-use crate::mapreduce::{Dataset, Position, Tally};
+use crate::corpus::Format;
+use crate::mapreduce::{Dataset, Position, Record, Tally};
 
 /// 96 bits of a hash. Among 10¹⁰ documents, the chance that any two share one by accident is 6e-10.
 pub(super) type Hash = (u64, u32);
@@ -9,6 +10,16 @@ pub(super) type Hash = (u64, u32);
 #[inline]
 pub(super) fn shorten(hash: u128) -> Hash {
     ((hash >> 64) as u64, (hash >> 32) as u32)
+}
+
+/// The `position` of `record`, or for a Parquet row one that is made of its split and its number.
+/// That is the same whichever columns are read.
+#[inline]
+pub(super) fn row_position(record: &Record<'_>, position: Position) -> Position {
+    match record.format() {
+        Some(Format::Parquet) => position.with_number(record.offset),
+        _ => position,
+    }
 }
 
 /// Which corpus a record is in.

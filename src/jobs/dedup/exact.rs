@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::context::Dedup;
-use super::document::{Doc, Hash, Losers, Member, Side, shorten};
+use super::document::{Doc, Hash, Losers, Member, Side, row_position, shorten};
 use super::firsts::Sightings;
 use super::keys::KeyHasher;
 use super::rank::Ranker;
@@ -18,15 +18,18 @@ use crate::{Error, Result};
 pub(super) const WHOLE: &str = "records_compared_whole";
 const WHOLE_REFERENCES: &str = "reference_records_compared_whole";
 
-/// The records that stay, if that is the first of each group and there is no reference.
+/// The records that stay, if that is the first of each group and there is no reference. They are
+/// named by their [`row_position`], since only the key's columns are read.
 pub(super) fn firsts(dedup: &Dedup<'_>) -> Result<Dataset<Position, ()>> {
     let fields = key_fields(dedup, Side::Input);
-    let input = Unparsed(dedup.input, if fields.is_empty() { Skip::Lines } else { Skip::Nothing });
+    let input =
+        Unparsed(dedup.input, if fields.is_empty() { Skip::Lines } else { Skip::OtherColumns });
     let job = firsts::job(&dedup.job).record_copies(fields.len().min(1));
     let by_hash = firsts::map(&job, &input, Side::Input, || {
         let mut hasher = RecordHasher::new(dedup, &fields, Side::Input);
         move |record: &Record<'_>, seen: &mut Sightings<'_>| {
-            let (position, hash) = (seen.out.position(), hasher.hash(record, seen.out.tally())?);
+            let position = row_position(record, seen.out.position());
+            let hash = hasher.hash(record, seen.out.tally())?;
             // A record with nothing to compare is like no other. No text has an inverted hash.
             seen.add(hash.unwrap_or_else(|| shorten(!xxh3_128(&encode(&position)))), position)
         }

@@ -1,7 +1,7 @@
 //! The last reading of a job on whole records: those that stay, or all with their marks.
 
 use super::context::Dedup;
-use super::document::Losers;
+use super::document::{Losers, row_position};
 use super::groups;
 use super::ids::{ids, winners_ids};
 use super::marks::{MarkReader, Marks};
@@ -14,9 +14,11 @@ pub(super) const KEPT: &str = "kept_records";
 pub(super) const REMOVED: &str = "removed_records";
 pub(super) const MARKED: &str = "marked_records";
 
+/// Writes the records that stay. The marks may be `by_row`, that is at each [`row_position`].
 pub(super) fn write_survivors(
     dedup: &Dedup<'_>,
     marks: &Marks,
+    by_row: bool,
     writer: RecordWriter<'_>,
 ) -> Result<()> {
     // Records that are written as they are need not be parsed again.
@@ -24,12 +26,13 @@ pub(super) fn write_survivors(
     let skip = if copies == 0 { Skip::LinesAndJson } else { Skip::Text };
     let job = dedup.job.clone().beside(&marks.words).record_copies(copies);
     writer.edit(&job, &Reread(&Unparsed(dedup.input, skip)), || {
-        Ok(Filter { marks: marks.read()?, kept: 0 })
+        Ok(Filter { marks: marks.read()?, by_row, kept: 0 })
     })
 }
 
 struct Filter<'a> {
     marks: MarkReader<'a>,
+    by_row: bool,
     /// How many of the chunk's records have stayed.
     kept: u32,
 }
@@ -37,6 +40,7 @@ struct Filter<'a> {
 impl Editor for Filter<'_> {
     #[inline]
     fn edit(&mut self, record: Record<'_>, position: Position, out: &mut Kept<'_>) -> Result<()> {
+        let position = if self.by_row { row_position(&record, position) } else { position };
         if !self.marks.stays(position)? {
             return Ok(());
         }

@@ -167,11 +167,8 @@ fn remove_duplicates(
     let Dedup { options, reference, job, .. } = dedup;
     let asks_for_winners = side.removed.is_some() || options.mark.is_some();
     if !(options.near || options.keep != Keep::First || reference.is_some() || asks_for_winners) {
-        return filter::write_survivors(
-            dedup,
-            &Marks::new(job, &exact::firsts(dedup)?, true)?,
-            writer,
-        );
+        let marks = Marks::new(job, &exact::firsts(dedup)?, true)?;
+        return filter::write_survivors(dedup, &marks, true, writer);
     }
     let losers = losers(dedup, side.report.as_mut())?;
     side.removed.iter_mut().try_for_each(|file| ids::list_removed(dedup, &losers, file))?;
@@ -180,7 +177,7 @@ fn remove_duplicates(
     } else {
         let marks = Marks::new(job, &losers, false)?;
         drop(losers);
-        filter::write_survivors(dedup, &marks, writer)?;
+        filter::write_survivors(dedup, &marks, false, writer)?;
     }
     side.removed.into_iter().chain(side.report).try_for_each(OutputFile::finish)
 }

@@ -37,22 +37,42 @@ impl KeyHasher {
         fields: &[RequiredField],
         tally: &mut Tally,
     ) -> Result<Option<Hash>> {
-        self.key.clear();
-        let (mut has_all, is_cell) = (true, record.has_cells());
+        let (mut hash, mut has_all) = (0, true);
         for required in fields {
-            let value = record.get(&required.field)?;
-            required.note(!matches!(value, Value::Missing), record, tally);
-            has_all &= !value.is_nothing();
-            self.add(&match value {
-                // A cell may be a version or a code, so `3.10` is not `3.1`.
-                Value::Decimal(digits) if is_cell && !is_shortest(&digits) => Value::Text(digits),
-                Value::Text(text) if is_cell || self.reads_integers => {
-                    integer(&text).map_or(Value::Text(text), Value::Integer)
-                }
-                value => value,
+            record.lend(&required.field, |value| {
+                required.note(!matches!(value, Value::Missing), record, tally);
+                has_all &= !value.is_nothing();
+                let next = self.of_value(value, record.has_cells())?;
+                hash = match fields.len() {
+                    1 => next,
+                    _ => xxh3_128([hash, next].map(u128::to_le_bytes).as_flattened()),
+                };
+                Ok(())
             })?;
         }
-        Ok(has_all.then(|| shorten(xxh3_128(&self.key))))
+        Ok(has_all.then(|| shorten(hash)))
+    }
+
+    /// Text is hashed where it lies. The hash of another value's key is inverted, so that no text
+    /// has the same.
+    #[inline(always)]
+    fn of_value(&mut self, value: &Value<'_>, is_cell: bool) -> Result<u128> {
+        self.key.clear();
+        match value {
+            // A cell may be a version or a code, so `3.10` is not `3.1`.
+            Value::Decimal(digits) if is_cell && !is_shortest(digits) => {
+                return Ok(xxh3_128(digits));
+            }
+            Value::Text(text)
+                if (is_cell || self.reads_integers)
+                    && let Some(integer) = integer(text) =>
+            {
+                self.add(&Value::Integer(integer))?
+            }
+            Value::Text(bytes) | Value::Bytes(bytes) => return Ok(xxh3_128(bytes)),
+            value => self.add(value)?,
+        }
+        Ok(!xxh3_128(&self.key))
     }
 
     /// The hash of all the record's names and values in order, selected for the output or not.

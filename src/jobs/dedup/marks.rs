@@ -40,23 +40,25 @@ impl Marks {
 
     /// A reader for one mapper, whose job has been told of [`words`](Self::words) with [`Job::beside`].
     pub fn read(&self) -> Result<MarkReader<'_>> {
-        Ok(MarkReader { words: self.words.read()?, stay: self.stay, word: 0 })
+        Ok(MarkReader { words: self.words.read()?, stay: self.stay, place: None, word: 0 })
     }
 }
 
 pub(super) struct MarkReader<'a> {
     words: Cursor<'a, Place, u64>,
     stay: bool,
-    /// The marks of the current 64 records.
+    /// The current 64 records, and their marks.
+    place: Option<Place>,
     word: u64,
 }
 
 impl MarkReader<'_> {
-    /// Whether the record at `position` stays. It must be asked about all of a chunk's, in order.
+    /// Whether the record at `position` stays.
     #[inline]
     pub fn stays(&mut self, position: Position) -> Result<bool> {
-        if position.record.is_multiple_of(64) {
-            self.word = self.words.get(&(position.chunk, position.record / 64))?.unwrap_or(0);
+        let place = (position.chunk, position.record / 64);
+        if self.place.replace(place) != Some(place) {
+            self.word = self.words.get(&place)?.unwrap_or(0);
         }
         Ok((self.word >> (position.record % 64) & 1 == 1) == self.stay)
     }

@@ -107,6 +107,15 @@ impl Write for PageSink<'_, '_> {
         Ok(len)
     }
 
+    #[inline]
+    fn write_all(&mut self, mut bytes: &[u8]) -> io::Result<()> {
+        while bytes.len() > PAGE - self.page.len() {
+            bytes = &bytes[self.write(bytes)?..];
+        }
+        self.page.extend_from_slice(bytes);
+        Ok(())
+    }
+
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }

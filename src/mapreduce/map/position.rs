@@ -41,6 +41,13 @@ impl Position {
     pub(crate) fn split(self) -> u64 {
         self.chunk >> CHUNK_BITS
     }
+
+    /// A position in the same split that stands for a record's `number`, whatever chunk it is in.
+    #[cfg(feature = "jobs")]
+    #[inline]
+    pub(crate) fn with_number(self, number: u64) -> Self {
+        Self { chunk: first_chunk(self.split()) | number >> 32, record: number as u32 }
+    }
 }
 
 impl Encode for Position {

@@ -58,6 +58,7 @@ impl RecordEncoder {
     pub fn write(&self, encoded: &[u8], out: &mut impl Write) -> Result<()> {
         if let Encoding::Parquet(_) = self.encoding {
             out.write_all(&parquet::frame(encoded))?;
+            return Ok(out.write_all(encoded)?);
         }
         out.write_all(encoded)?;
         Ok(out.write_all(self.ending().as_bytes())?)

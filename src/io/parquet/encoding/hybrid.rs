@@ -141,7 +141,9 @@ impl<F: FnMut(&[u8])> HybridWriter<F> {
     /// Adds `count` copies of `number`.
     #[inline]
     pub fn repeat(&mut self, number: u32, count: usize) {
-        if number != self.run.0 {
+        if count == 0 {
+            return;
+        } else if number != self.run.0 {
             self.end_run();
         }
         self.run = (number, self.run.1 + count);

@@ -76,11 +76,14 @@ impl Dictionary {
             Some(width) => indexes.try_for_each(|at| {
                 self.page.get(at * width..(at + 1) * width).map(|it| run.fixed.extend(it))
             }),
-            None => indexes.try_for_each(|at| {
-                let &[start, end] = self.starts.get(at..)?.first_chunk()?;
-                run.strings.push(start as usize + 4..end as usize);
-                Some(())
-            }),
+            None => {
+                run.strings.resize(indexes.len(), 0..0);
+                run.strings.iter_mut().zip(indexes).try_for_each(|(string, at)| {
+                    let &[start, end] = self.starts.get(at..at + 2)? else { return None };
+                    *string = start as usize + 4..end as usize;
+                    Some(())
+                })
+            }
         }
     }
 }
@@ -147,13 +150,16 @@ impl Decoder {
         let (mut count, fixed) = (0..run.len, &mut run.fixed);
         match self {
             Self::Plain { at } if physical == Physical::Bytes => {
-                while let Some(string) = plain_string(page, *at).filter(|it| it.end <= page.len())
-                    && count.next().is_some()
-                {
-                    *at = string.end;
-                    run.strings.push(string);
+                // Each string's place depends on the one before, so that stays in a register.
+                let (mut next, mut len) = (*at, 0);
+                run.strings.resize(run.len, 0..0);
+                for place in &mut run.strings {
+                    let string = plain_string(page, next).filter(|it| it.end <= page.len());
+                    let Some(string) = string else { break };
+                    (next, len, *place) = (string.end, len + 1, string);
                 }
-                run.len = run.strings.len();
+                run.strings.truncate(len);
+                (*at, run.len) = (next, len);
                 (run.len > 0).then_some(())
             }
             Self::Plain { at } => {

@@ -127,22 +127,27 @@ impl BatchEncoder {
                 definitions.extend(it)
             });
         let (mut entries, mut nulls, mut len, out) = (0, 0, 0, &mut self.values[..]);
-        for cursor in &mut batch.cursors {
-            let mut rest = batch.bytes.get(*cursor as usize..)?;
-            if most.repetition == 0 {
-                let all = rest;
-                let (levels, _, value) = take_run(leaf, &mut rest)?;
-                // A short value is moved with the bytes after it, in one instruction.
-                match all[all.len() - rest.len() - value.len()..].first_chunk::<32>() {
-                    Some(short) if value.len() <= 32 => {
-                        *out.get_mut(len..)?.first_chunk_mut()? = *short
-                    }
-                    _ => out.get_mut(len..len + value.len())?.copy_from_slice(value),
-                }
-                definitions.repeat(levels.definition.into(), 1);
-                (entries, nulls, len) =
-                    (entries + 1, nulls + usize::from(value.is_empty()), len + value.len());
-            } else {
+        if most.repetition == 0 {
+            let null = |before, level: u8| {
+                definitions.repeat(most.definition.into(), before);
+                definitions.repeat(level.into(), 1);
+                nulls += 1;
+            };
+            let defined = most.definition;
+            // With a constant width, each of these is a loop of a few instructions.
+            let (values_len, last_values) = match leaf.physical.width() {
+                Some(4) => gather_flat(batch, defined, out, null, |_| Some(4)),
+                Some(8) => gather_flat(batch, defined, out, null, |_| Some(8)),
+                Some(width) => gather_flat(batch, defined, out, null, |_| Some(width)),
+                None => gather_flat(batch, defined, out, null, |value| {
+                    Some(4 + u32::from_le_bytes(*value.first_chunk()?) as usize)
+                }),
+            }?;
+            definitions.repeat(defined.into(), last_values);
+            (entries, len) = (batch.cursors.len(), values_len);
+        } else {
+            for cursor in &mut batch.cursors {
+                let mut rest = batch.bytes.get(*cursor as usize..)?;
                 let mut section = take_framed(&mut rest)?;
                 while !section.is_empty() {
                     let (levels, count, values) = take_run(leaf, &mut section)?;
@@ -152,8 +157,8 @@ impl BatchEncoder {
                     nulls += if values.is_empty() { count } else { 0 };
                     (entries, len) = (entries + count, len + values.len());
                 }
+                *cursor = (batch.bytes.len() - rest.len()) as u32;
             }
-            *cursor = (batch.bytes.len() - rest.len()) as u32;
         }
         repetitions.finish();
         if most.definition > 0 {
@@ -219,6 +224,41 @@ impl BatchEncoder {
             finish(page, entries, PLAIN)
         })
     }
+}
+
+/// Copies each row's value of a leaf outside any list to `out`. For a row whose level is less than
+/// `defined`, it calls `null` with the number of values since the last null, and that level.
+/// Returns the length of all the values, and the number of those after the last null.
+#[inline(always)]
+fn gather_flat(
+    batch: &mut RowBatch,
+    defined: u8,
+    out: &mut [u8],
+    mut null: impl FnMut(usize, u8),
+    len_of: impl Fn(&[u8]) -> Option<usize>,
+) -> Option<(usize, usize)> {
+    let (bytes, mut end, mut values) = (&batch.bytes[..], 0, 0);
+    for cursor in &mut batch.cursors {
+        let mut at = *cursor as usize;
+        if defined > 0 {
+            let level = *bytes.get(at)?;
+            at += 1;
+            if level < defined {
+                null(std::mem::take(&mut values), level);
+                *cursor = at as u32;
+                continue;
+            }
+        }
+        let rest = bytes.get(at..)?;
+        let len = len_of(rest)?;
+        // A short value is moved with the bytes after it, without a call.
+        match rest.first_chunk::<32>() {
+            Some(short) if len <= 32 => *out.get_mut(end..)?.first_chunk_mut()? = *short,
+            _ => out.get_mut(end..end + len)?.copy_from_slice(rest.get(..len)?),
+        }
+        (*cursor, end, values) = ((at + len) as u32, end + len, values + 1);
+    }
+    Some((end, values))
 }
 
 /// Writes a row's `values` in PLAIN encoding, which they have already unless they are booleans.

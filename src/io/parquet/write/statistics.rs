@@ -30,7 +30,7 @@ pub(super) enum Bounds {
 
 impl Bounds {
     /// The bounds of a leaf's PLAIN `values`.
-    pub fn of(leaf: &Leaf, mut values: &[u8]) -> Self {
+    pub fn of(leaf: &Leaf, values: &[u8]) -> Self {
         use {Logical::*, Physical::*};
         match (NumberOrder::of(leaf), leaf.physical, leaf.logical) {
             _ if values.is_empty() => Self::NoValues,
@@ -43,40 +43,47 @@ impl Bounds {
                 }
             }
             (_, Boolean | Bytes | Fixed(_), Plain | Text | Uuid) => {
-                let first = take_value(leaf, &mut { values }).unwrap_or_default();
-                let (mut least, mut greatest) = (first, first);
-                // Most values are told from both bounds by their first 8 bytes, without a call.
-                let (mut above, mut below) = (u64::MAX, 0);
-                while let (rest, Some(value)) = (values, take_value(leaf, &mut values)) {
-                    let start = &rest[rest.len() - values.len() - value.len()..];
-                    if value.len() > LONGEST_BOUND {
-                        return Self::Unknown;
-                    } else if head(start, value.len())
-                        .is_none_or(|head| head <= above || head >= below)
-                    {
-                        (least, greatest) = (least.min(value), greatest.max(value));
-                        let padded = |it: &[u8]| {
-                            u64::from_be_bytes(std::array::from_fn(|at| {
-                                it.get(at).copied().unwrap_or(0)
-                            }))
-                        };
-                        (above, below) = (padded(least), padded(greatest));
-                    }
-                }
-                Self::Bytes([least.into(), greatest.into()])
+                Self::of_bytes(leaf, values).map_or(Self::Unknown, Self::Bytes)
             }
             _ => Self::Unknown,
         }
     }
+
+    /// The least and the greatest of `values`, unless one is too long.
+    fn of_bytes(leaf: &Leaf, mut values: &[u8]) -> Option<[Vec<u8>; 2]> {
+        let first = take_value(leaf, &mut { values })?;
+        let (mut least, mut greatest) = (first, first);
+        // A value whose head lies here is within the bounds, which is most values.
+        let (mut low, mut high) = (u64::MAX, 0);
+        while let (rest, Some(value)) = (values, take_value(leaf, &mut values)) {
+            if value.len() > LONGEST_BOUND {
+                return None;
+            }
+            let head = head(&rest[rest.len() - values.len() - value.len()..], value.len());
+            if head < low || head > high {
+                // Longer values with the same head are yet to be compared.
+                let is_cut = u64::from(value.len() > HEAD);
+                if value <= least {
+                    (least, low) = (value, head + is_cut);
+                }
+                if value >= greatest {
+                    (greatest, high) = (value, head - is_cut);
+                }
+            }
+        }
+        Some([least.into(), greatest.into()])
+    }
 }
 
-/// The first 8 of the `len` bytes that `bytes` start with, padded with zeros, if 8 can be read.
-#[inline]
-fn head(bytes: &[u8], len: usize) -> Option<u64> {
-    Some(
-        u64::from_be_bytes(*bytes.first_chunk()?)
-            & !u64::MAX.checked_shr(8 * len as u32).unwrap_or(0),
-    )
+const HEAD: usize = 7;
+
+/// A number that sorts as the value does that is the first `len` of `bytes`, but may tie if that is
+/// longer than [`HEAD`]. It is so many bytes, padded with zeros, and then the length, up to 8.
+#[inline(always)]
+fn head(bytes: &[u8], len: usize) -> u64 {
+    let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
+    let word = u64::from_be_bytes(bytes.first_chunk().copied().unwrap_or_else(padded));
+    word & !(u64::MAX >> (8 * len.min(HEAD))) | len.min(HEAD + 1) as u64
 }
 
 impl ChunkStatistics {

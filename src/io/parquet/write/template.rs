@@ -140,7 +140,7 @@ fn read_categories(file: &ParquetFile, node: &mut Node) -> Result<()> {
         return node.children.iter_mut().try_for_each(|child| read_categories(file, child));
     };
     (0..file.footer.row_groups()).try_for_each(|group| {
-        let Some(mut column) = file.column(&file.chunks(group), node.leaves.start)? else {
+        let Some(mut column) = file.column(&file.chunks(group), node.leaves.start, &[])? else {
             return Ok(());
         };
         column.read_dictionary(&file.file)?;

@@ -67,10 +67,8 @@ pub fn run<'a>(
     let fields = keys.iter().map(|key| RequiredField::new(key.field.name(), "records")).collect();
     let sort = SortByFields { options, keys, fields, seed, encoder: &encoder, room, histogram };
     let fits = job.fits(corpus);
-    let input =
-        Some(Bounded(corpus, bound)).filter(|it| job.fits(it)).unwrap_or(Bounded(corpus, None));
     let sorted = job
-        .map(&input, |bytes| Ok(FieldMapper::new(&sort, bytes)))
+        .map(&Bounded(corpus, bound), |bytes| Ok(FieldMapper::new(&sort, bytes)))
         .map_err(|error| if fits { sort.room.raise(error, MOST_COPIES) } else { error })?;
     sort.fields.iter().try_for_each(|field| field.check(engine, sorted.records()))?;
 
