@@ -12,7 +12,7 @@ use crate::io::{Entry, Foreign, Layout, Probe, Unit, encoding, without_bom};
 use crate::mapreduce::Engine;
 
 /// How much of a file that is taken whole is looked at, to see whether it is text.
-const WHOLE_FILE_HEAD: usize = 8 << 10;
+pub(super) const WHOLE_FILE_HEAD: usize = 8 << 10;
 
 /// Sets the encoding and the layout of the file that `probe` has open.
 pub(super) fn find(

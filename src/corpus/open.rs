@@ -17,7 +17,7 @@ use crate::io::walk::{Hidden, PathFilter, walk};
 use crate::io::{Access, Decompress, Entry, Field, Files, Framing, InputFile, Probe, Rules, Unit};
 use crate::mapreduce::{Engine, Workers, is_checkpoint_file};
 use crate::memory::Share;
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
 
 /// The documents of some files and directories, in any [`Format`], compression and encoding.
 ///
@@ -80,6 +80,7 @@ struct Lister<'a> {
 /// So this many wait, and are opened on a thread for each [`FILES_PER_THREAD`].
 const MOST_WAITING: usize = 512;
 const FILES_PER_THREAD: usize = 64;
+const FILES_AT_ONCE: usize = 32;
 
 impl Corpus {
     /// Lists the files. Also returns the required fields that their first records did not show.
@@ -161,6 +162,14 @@ fn open(engine: &Engine, listed: &Entry) -> Result<Probe> {
     let mut probe = Probe::open(engine, &listed.path, Decompress::ByBytes)?;
     probe.entry.name_start = listed.name_start;
     Ok(probe)
+}
+
+/// If the last of `files` is not in the page cache, asks for the first `len` bytes of all. A disk
+/// serves many requests together far faster than it does one after another.
+fn read_ahead(files: &[(Entry, Format)], len: usize) {
+    if files.last().is_some_and(|(entry, _)| platform::is_uncached(&entry.path)) {
+        files.iter().for_each(|(entry, _)| platform::read_ahead(&entry.path, len as u64));
+    }
 }
 
 /// The format of a file that was named as an input.
@@ -281,13 +290,19 @@ impl Lister<'_> {
             layout::find(engine, &mut probe, options, *format, true, None).ok()?;
             Some(probe.entry)
         };
+        // If the page cache has room, one request also brings what the job will read later.
+        let ahead = if self.corpus.files.stay_cached() { 1 << 20 } else { layout::WHOLE_FILE_HEAD };
         let (entries, next) =
             (Vec::from_iter(waiting.iter().map(|_| OnceLock::new())), AtomicUsize::new(0));
         Workers::run(engine, engine.threads().min(waiting.len() / FILES_PER_THREAD), |_, _| {
-            while let at = next.fetch_add(1, Relaxed)
-                && at < waiting.len()
+            while let start = next.fetch_add(FILES_AT_ONCE, Relaxed)
+                && start < waiting.len()
             {
-                entries[at].get_or_init(|| look(&waiting[at]));
+                let files = &waiting[start..waiting.len().min(start + FILES_AT_ONCE)];
+                read_ahead(files, ahead);
+                for (file, entry) in files.iter().zip(&entries[start..]) {
+                    entry.get_or_init(|| look(file));
+                }
             }
             Ok(())
         })?;

@@ -196,7 +196,7 @@ impl Files {
     }
 
     /// Whether the page cache has room for all the files.
-    pub(super) fn stay_cached(&self) -> bool {
+    pub fn stay_cached(&self) -> bool {
         self.disk.cache.holds_input(self.bytes.unwrap_or(0))
     }
 

@@ -73,7 +73,9 @@ impl Foreign {
             return Some(PDF);
         }
         // A mark such as `ORC` can start a text too, so there must be bytes that text does not have.
-        let controls = head.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
+        // Counted in this way, it takes vector instructions.
+        let is_control = |byte: u8| (byte < 9) | ((14..32).contains(&byte) & (byte != 27));
+        let controls: u16 = head.iter().map(|&byte| u16::from(is_control(byte))).sum();
         let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
         if controls == 0 && is_utf8 {
             return None;
@@ -87,7 +89,7 @@ impl Foreign {
             })
         };
         // One byte in ten of compressed data is a control character.
-        let is_dense = !is_utf8 && controls >= 4 && controls * 20 >= head.len();
+        let is_dense = !is_utf8 && controls >= 4 && usize::from(controls) * 20 >= head.len();
         let named = || KINDS.iter().find(|kind| kind.is_named(path));
         KINDS.iter().find(is_marked).or_else(named).copied().or(is_dense.then_some(BINARY))
     }

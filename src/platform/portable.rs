@@ -50,6 +50,14 @@ pub(crate) fn punch_hole(_file: &File, _offset: u64, _len: u64) -> io::Result<()
 
 pub(crate) fn allocate(_: &File, _offset: u64, _len: u64) {}
 
+#[cfg(feature = "jobs")]
+pub(crate) fn is_uncached(_: &Path) -> bool {
+    false
+}
+
+#[cfg(feature = "jobs")]
+pub(crate) fn read_ahead(_: &Path, _len: u64) {}
+
 pub(crate) fn evict(_: &File, _offset: u64, _len: u64) {}
 
 pub(crate) fn start_writeback(_: &File, _offset: u64, _len: u64) {}

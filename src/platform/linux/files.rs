@@ -43,6 +43,25 @@ pub(crate) fn allocate(file: &File, offset: u64, len: u64) {
     }
 }
 
+/// Whether reading the start of the file at `path` would have to wait for the disk.
+#[cfg(feature = "jobs")]
+pub(crate) fn is_uncached(path: &Path) -> bool {
+    use rustix::io::{ReadWriteFlags, preadv2};
+    let read =
+        |file| preadv2(file, &mut [io::IoSliceMut::new(&mut [0])], 0, ReadWriteFlags::NOWAIT);
+    fs::open(path, FOR_ADVICE, Mode::empty()).and_then(read) == Err(Errno::AGAIN)
+}
+
+/// Starts reading the first `len` bytes of the file at `path` into the page cache.
+#[cfg(feature = "jobs")]
+pub(crate) fn read_ahead(path: &Path, len: u64) {
+    let advise = |file| fs::fadvise(file, 0, NonZeroU64::new(len), Advice::WillNeed);
+    let _ = fs::open(path, FOR_ADVICE, Mode::empty()).and_then(advise);
+}
+
+#[cfg(feature = "jobs")]
+const FOR_ADVICE: OFlags = OFlags::RDONLY.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
+
 /// Drops what is on the disk of a stretch from the page cache, and starts writing the rest.
 pub(crate) fn evict(file: &File, offset: u64, len: u64) {
     let _ = fs::fadvise(file, offset, NonZeroU64::new(len), Advice::DontNeed);

@@ -29,7 +29,9 @@ impl Kernel for AgainstBytes {
             {
                 let mut places = [0; 64];
                 block.list_ones(mask, 1000, &mut places);
-                assert!(ones(mask).zip(places).all(|(one, place)| 1000 + one == place.into()));
+                assert!(
+                    ones(mask).zip(places).all(|(one, place)| 1000 + one == usize::from(place))
+                );
             }
             if let Some(kept) = block.compress(mask, [(block.equal(1), 7), (block.high(), 9)]) {
                 let expected = bytes.iter().filter(|&byte| byte % 3 != 0).map(|byte| match byte {
