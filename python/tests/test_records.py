@@ -238,3 +238,28 @@ def test_against_is_any_source(against):
 def test_a_mistyped_reference_is_no_text(name):
     with pytest.raises(FileNotFoundError, match=name):
         mr.dedup(["owl"], "out.jsonl", against=[name])
+
+
+def test_times_of_day_and_durations_are_filtered_by_value():
+    times = [dt.time(8), dt.time(9, 30), dt.time(20, 15, 0, 250000)]
+    spans = [dt.timedelta(seconds=it) for it in (5, 90, -1.5)]
+    columns = {"id": [0, 1, 2], "at": times, "took": spans}
+    pandas.DataFrame(columns).to_parquet("pandas.parquet")
+    polars.DataFrame(columns).write_parquet("polars.parquet")
+    wanted = {
+        "at:09:30": [1],
+        'at:"20:15:00.25"': [2],
+        "at:>=09:30:00": [1, 2],
+        "took:PT5S": [0],
+        "took:PT1M30S": [1],
+        "took:<PT90S": [0, 2],
+    }
+    for source in ("pandas.parquet", "polars.parquet"):
+        for where, ids in wanted.items():
+            mr.convert(source, "out.jsonl", where=where)
+            assert [it["id"] for it in lines("out.jsonl")] == ids, (source, where)
+        mr.sort(source, "out.jsonl", by="at:r", limit=1)
+        assert [it["id"] for it in lines("out.jsonl")] == [2]
+        for where in ("at:noon", "took:5", "took:>5"):
+            with pytest.raises(ValueError, match=where.partition(":")[0]):
+                mr.convert(source, "out.jsonl", where=where)

@@ -51,6 +51,10 @@ pub(super) struct Interval {
     floats: Option<Bounds>,
     booleans: Option<Bounds>,
     times: Option<Range<i128>>,
+    times_of_day: Option<Bounds>,
+    durations: Option<Bounds>,
+    /// Whether an end starts with a digit, and so may be part of a date, as `2024-03` is.
+    has_digit: bool,
 }
 
 impl RecordFilter {
@@ -183,25 +187,35 @@ impl Interval {
                 str::from_utf8(&it.text().to_ascii_lowercase()).ok()?.parse().ok().map(Value::Bool)
             }),
             times: times_between(low, high).ok(),
+            times_of_day: read(|it| it.as_time_of_day()),
+            durations: read(|it| it.as_duration()),
+            has_digit: [low, high].iter().any(|end| {
+                matches!(end, Bound::Included(end) | Bound::Excluded(end) if end.starts_with(|it: char| it.is_ascii_digit()))
+            }),
         }
     }
 
     /// Why the `value` of the field `name` has no place in this range.
     fn refusal(&self, name: &str, value: &Value<'_>) -> Error {
+        const DATES: &str = "2024-03-31 or 2024-03-31T08:00Z";
         let text = shown(&value.text());
         let why = format_args!("{name} is {text}, which is not of the type of its range");
-        let example = match value.as_instant() {
-            Some(_) => "2024-03-31 or 2024-03-31T08:00Z",
-            None if value.is_number() => "1250.5",
-            None => return Error::invalid(why).hint(choices(name)),
+        let example = match value {
+            Value::TimeOfDay { .. } => "09:30:00".into(),
+            Value::Duration { .. } => "PT90S".into(),
+            _ if value.is_number() => "1250.5".into(),
+            Value::Date(_) | Value::Instant { .. } => DATES.into(),
+            _ if value.as_instant().is_some() => format!("{DATES}, or give --type {name}=text"),
+            _ => return Error::invalid(why).hint(choices(name)),
         };
-        let hint = format_args!("write its ends as in {example}, or give --type {name}=text");
-        Error::invalid(why).hint(hint)
+        Error::invalid(why).hint(format_args!("write its ends as in {example}"))
     }
 
     /// Whether `value` is below the interval, in it, or above it. `None` if the two do not compare.
-    /// Text does not with a range of numbers or times, nor a time in ISO 8601 with a range of texts,
+    /// Text does not with a range of numbers or times, nor a time in ISO 8601 with part of a date,
     /// unless the user has said that it `is_text`.
+    ///
+    /// Among values of one type, a greater one never gets a lesser place. Parquet's reader relies on that.
     #[inline]
     fn place(&self, value: &Value<'_>, is_text: bool) -> Option<Ordering> {
         let time = self.times.as_ref().filter(|_| !(is_text && matches!(value, Value::Text(_))));
@@ -217,11 +231,21 @@ impl Interval {
             Value::Float(_) => self.floats.as_ref().or(self.numbers.as_ref())?,
             _ if value.is_number() => self.numbers.as_ref()?,
             Value::Bool(_) => self.booleans.as_ref()?,
-            Value::Text(_) if self.is_range && !is_text && value.as_instant().is_some() => {
+            Value::Text(_)
+                if self.is_range && self.has_digit && !is_text && value.as_instant().is_some() =>
+            {
                 return None;
             }
             Value::Text(_) | Value::Bytes(_) if is_text || !is_typed_range => &self.texts,
-            Value::TimeOfDay { .. } | Value::Duration { .. } if !self.is_range => {
+            Value::TimeOfDay { .. } => self.times_of_day.as_ref()?,
+            Value::Duration { months: 0, days: 0, .. } if let Some(durations) = &self.durations => {
+                durations
+            }
+            // Months and days have no length in seconds, so such a duration only equals its own text.
+            Value::Duration { .. }
+                if !self.is_range
+                    && matches!(&self.texts[0], Bound::Included(it) if it.text().starts_with(b"P")) =>
+            {
                 return self.place(&Value::Text(value.text()), true);
             }
             _ => return None,

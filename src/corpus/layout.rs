@@ -24,7 +24,8 @@ pub(super) fn find(
     sample: Option<&mut FirstRecords>,
 ) -> Result<()> {
     if let Reading::Rows = format.spec().reading {
-        parquet::probe(engine, &mut probe.entry, &options.wanted)?;
+        let file = parquet::probe(engine, &mut probe.entry, &options.wanted)?;
+        sample.into_iter().for_each(|sample| sample.look_at_statistics(&file));
         probe.entry.layout.format = format as u8;
         return Ok(());
     }

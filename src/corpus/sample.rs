@@ -7,6 +7,7 @@ use super::filter::cannot_match;
 use super::options::Options;
 use crate::io::field_rules::{FieldRules, choices};
 use crate::io::format::{Format, Head, Parsed, Reading};
+use crate::io::parquet::ParquetFile;
 use crate::io::{Entry, Field};
 use crate::value::{Census, Use, Value};
 use crate::{Error, Result};
@@ -33,7 +34,7 @@ struct SampledColumn {
     field: Field,
     purpose: Use,
     cells: Census,
-    /// JSON's strings. They are text, but one such as `25.03.2024` has no order that a user would mean.
+    /// JSON's and Parquet's strings. They are text, but one such as `25.03.2024` has no order that a user would mean.
     strings: Census,
     /// The values of any format, if a filter asks for one, and those asked for that have not been seen.
     values: Census,
@@ -114,6 +115,13 @@ impl FirstRecords {
                     });
                 }
             }
+        }
+    }
+
+    /// Takes the bounds in a Parquet file's statistics as examples of its strings, so no page is read.
+    pub fn look_at_statistics(&mut self, file: &ParquetFile) {
+        for column in &mut self.columns {
+            file.text_bounds(column.field.name()).for_each(|text| column.strings.add(text));
         }
     }
 

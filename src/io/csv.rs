@@ -72,12 +72,18 @@ pub(crate) fn closing_quote(text: &[u8]) -> Option<usize> {
 }
 
 /// Whether a TSV `cell` is in quotes for a reason that programs have. pandas quotes the cells with a
-/// tab or a quote in them, Excel those with a comma too, and Polars and DuckDB an empty text.
+/// tab or a quote in them, Excel those with a comma too, Polars an empty text, and DuckDB one with `#`.
 #[inline]
 pub(crate) fn is_escaped(cell: &[u8]) -> bool {
     let [b'"', inside @ .., b'"'] = cell else { return false };
-    (inside.is_empty() || memchr::memchr3(b'\t', b'"', b',', inside).is_some())
+    (inside.is_empty() || inside.iter().any(|byte| b"\t\",#".contains(byte)))
         && closing_quote(&cell[1..]) == Some(cell.len() - 1)
+}
+
+/// Whether a TSV `cell` has a quote that those programs would have escaped.
+#[inline]
+pub(crate) fn has_bare_quote(cell: &[u8]) -> bool {
+    !cell.starts_with(b"\"") && cell.contains(&b'"')
 }
 
 /// Where the cells of `row`, which has no line ending, lie with their quotes.

@@ -112,6 +112,11 @@ impl Value<'_> {
         }
     }
 
+    /// The time of day that a text wholly is, such as `09:30` or `09:30:15.25`.
+    pub(crate) fn as_time_of_day(&self) -> Option<Value<'static>> {
+        ["%H:%M:%S%.f", "%H:%M"].iter().find_map(|pattern| time::parse_as(pattern, &self.text()))
+    }
+
     /// The duration, or the one that a text wholly is in ISO 8601, as JSON has it.
     pub(crate) fn as_duration(&self) -> Option<Value<'static>> {
         match *self {

@@ -188,8 +188,42 @@ fn quotes_that_a_program_wrote_in_tsv_are_never_taken_for_text() {
             assert_eq!(found, format!("{}\n", json!({"text": text})));
         }
     }
+    dir.add("a.tsv", "id\ttext\n1\t\"C#\"\n");
+    assert_eq!(dir.run("convert a.tsv --suffix .jsonl"), "{\"id\":1,\"text\":\"C#\"}\n");
+    dir.add("a.tsv", plain.replacen("owl", "\"Hello, world\"", 1) + "2\t5\" nail\n");
+    dir.refuses("convert a.tsv --suffix .jsonl", &["a.tsv:202", "--format tsv"]);
     dir.add("a.tsv", format!("{plain}2\t\"a\", or \"b\"\n3\t\"c\"\n"));
     assert_eq!(dir.run("convert a.tsv"), dir.read("a.tsv"));
+}
+
+#[test]
+fn a_range_of_words_passes_over_a_date() {
+    let dir = Dir::with(&[("a.csv", "s\napple\n2024-01-01\nzebra\n")]);
+    assert_eq!(dir.run("convert a.csv --header --where s:>=m"), "s\nzebra\n");
+}
+
+#[test]
+fn a_selected_column_has_the_name_that_was_given() {
+    let dir = Dir::with(&[("a.jsonl", "{\"Name\":\"a\"}\n"), ("b.jsonl", "{\"name\":\"b\"}\n")]);
+    dir.run("convert a.jsonl -o a.parquet");
+    dir.run("convert b.jsonl -o b.parquet");
+    for (flags, written) in [
+        ("--select name", "name\na\nb\n"),
+        ("--select NAME --select name", "NAME,name\na,a\nb,b\n"),
+    ] {
+        dir.run(&format!("convert a.parquet b.parquet {flags} -o c.parquet"));
+        assert_eq!(dir.run("convert c.parquet --suffix .csv"), written);
+    }
+}
+
+#[test]
+fn local_dates_in_parquet_are_not_ordered_as_words() {
+    let dir = Dir::with(&[("a.jsonl", "{\"d\":\"05/01/2024\"}\n{\"d\":\"20/12/2023\"}\n")]);
+    dir.run("convert a.jsonl -o a.parquet");
+    dir.refuses("sort a.parquet --by d --suffix .csv", &["--type d="]);
+    dir.refuses("convert a.parquet --where d:>=01/01/2024 --suffix .csv", &["--type d="]);
+    let sorted = dir.run("sort a.parquet --by d --type d=%d/%m/%Y --suffix .csv");
+    assert_eq!(sorted, "d\n2023-12-20\n2024-01-05\n");
 }
 
 #[test]

@@ -88,9 +88,18 @@ fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
         }
     };
     let watches_quotes = separator.is_none() && !head.is_asked_for;
-    let may_have_quoting = watches_quotes
-        && (has_header || has_columns(wanted, &top))
-        && !top.rows.iter().any(|row| row.bytes.contains(&b'"'));
+    let quoting_is_guessed = match separator {
+        None => {
+            watches_quotes
+                && (has_header || has_columns(wanted, &top))
+                && !top.rows.iter().any(|row| row.bytes.contains(&b'"'))
+        }
+        Some(_) => {
+            is_tsv
+                && !head.is_asked_for
+                && top.rows.first().is_some_and(|it| !it.bytes.starts_with(b"\""))
+        }
+    };
     let mut layout = Layout { unit: Unit::Framed(top.framing), ..Layout::default() };
     let (width, further) = if has_header {
         let header = &top.rows[0];
@@ -116,7 +125,7 @@ fn layout(head: &Head, top: TopRows, is_tsv: bool) -> Result<Layout, String> {
         width,
         further,
         watches_quotes,
-        may_have_quoting,
+        quoting_is_guessed,
         is_titled: top.is_titled,
         is_guessed,
     };

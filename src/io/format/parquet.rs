@@ -31,7 +31,7 @@ pub(super) const SPEC: Spec = Spec {
 };
 
 /// Reads a file's footer and page headers, and sets its layout and its memory.
-pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Result<()> {
+pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Result<ParquetFile> {
     let name = entry.shown().to_string();
     let afford = |bytes, what| afford(host.budget(), bytes, format_args!("{name}: {what}"));
     let file = ParquetFile::open(host.disk(), entry, &wanted.folders, |bytes| {
@@ -50,7 +50,7 @@ pub(crate) fn probe(host: &dyn Host, entry: &mut Entry, wanted: &Wanted) -> Resu
     let pages = file.memory(&columns.rows.projection, &filters(&file, &wanted.bounds))?;
     (entry.layout.unit, entry.memory) = (Unit::Rows { splits: file.splits() }, pages + copy);
     entry.layout.body = file.rows();
-    afford(pages, "holding its Parquet pages")
+    afford(pages, "holding its Parquet pages").map(|()| file)
 }
 
 /// The file that was opened last, by its path and its name. While a worker has it open, the next split

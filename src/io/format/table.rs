@@ -37,7 +37,7 @@ pub(super) const CSV: Spec = Spec {
 /// In a file without a header, this column stands for all that follows the id.
 const REST: usize = MAX_COLUMNS;
 
-const QUOTED: &str = "the cells seem to be in quotes, as pandas and spreadsheets write them; \
+const QUOTED: &str = "some cells seem to be in quotes, as pandas and spreadsheets write them; \
                       use --format csv, or --format tsv if the quotes are text";
 
 fn parser(entry: &Entry, wanted: &Wanted) -> Box<dyn Parser> {
@@ -212,9 +212,11 @@ impl Parser for TableParser {
             }
             self.quote_is_open = false;
         }
-        if self.shape.may_have_quoting
-            && self.cells.iter().any(|cell| csv::is_escaped(&row[cell.clone()]))
-        {
+        let disproves = |cell: &Range<usize>| match separator {
+            None => csv::is_escaped(&row[cell.clone()]),
+            Some(_) => csv::has_bare_quote(&row[cell.clone()]),
+        };
+        if self.shape.quoting_is_guessed && self.cells.iter().any(disproves) {
             return Parsed::Misread(QUOTED.into());
         }
         match separator.map(|separator| self.check_quotes(row, separator)) {

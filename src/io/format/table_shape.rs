@@ -20,8 +20,9 @@ pub(super) struct TableShape {
     pub further: Further,
     /// Whether a TSV file is watched for cells that are in quotes over several lines.
     pub watches_quotes: bool,
-    /// Whether its first rows have no quote, and so have not shown what one means.
-    pub may_have_quoting: bool,
+    /// Whether only some cells, or the lack of any quote, have shown what a quote means in a TSV
+    /// file. A cell that shows the opposite is then an error.
+    pub quoting_is_guessed: bool,
     /// Whether a title above the header is left out.
     pub is_titled: bool,
     /// Whether the first row is a record only because of the columns that the user chose.

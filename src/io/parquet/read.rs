@@ -12,6 +12,7 @@ use super::prefilter::LeafFilter;
 use super::row::{LARGEST_ROW, ROW_HEADER, RowBuilder, row_header};
 use super::schema::{LeafOrigin, MOST_NODES, Node, Schema};
 use super::stretch::{LONGEST_STRETCH, put};
+use super::types::Logical;
 use crate::disk::{Disk, File};
 use crate::io::chunk::{CHUNK_BYTES, Chunk};
 use crate::io::entry::Entry;
@@ -101,6 +102,15 @@ impl ParquetFile {
         // A filter's column has the longest runs, and a job with a limit adds a filter of its own.
         let tested = (filters.len() + 1) * LONGEST_STRETCH * ColumnReader::ENTRY_MEMORY;
         Ok(self.footprint + most_held + tested + decompressor)
+    }
+
+    /// The least and the greatest text of `field` in each of the first row groups, where they are noted.
+    pub fn text_bounds(&self, field: &str) -> impl Iterator<Item = &[u8]> {
+        let leaf = self.schema.find(field).and_then(|field| field.single);
+        let leaf = leaf.filter(|&leaf| self.schema.leaves[leaf].logical == Logical::Text);
+        let bounds =
+            move |group| Some(leaf.and_then(|leaf| *self.chunks(group).get(leaf)?)?.bounds()?.0);
+        (0..self.footer.row_groups().min(4)).filter_map(bounds).flatten()
     }
 
     /// Starts reading one of the [`splits`](Self::splits). Rows that fail a filter may be left out.

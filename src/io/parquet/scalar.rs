@@ -52,7 +52,9 @@ fn rarer_value<'a>(leaf: &Leaf, bytes: &'a [u8]) -> Value<'a> {
         }
         (Int32 | Int64, Date) => Value::Date(signed(bytes)),
         (Int32 | Int64, Time { digits }) => {
-            Value::TimeOfDay { nanos: nanos(bytes, digits) as i64, digits }
+            // No day is that long, but a filter's binary search needs all numbers to keep their order.
+            let nanos = nanos(bytes, digits).clamp(i64::MIN.into(), i64::MAX.into());
+            Value::TimeOfDay { nanos: nanos as i64, digits }
         }
         (Int64, Duration { digits }) => {
             Value::Duration { months: 0, days: 0, nanos: nanos(bytes, digits) }

@@ -6,7 +6,6 @@ use std::path::Path;
 use super::infer::Inferred;
 use super::metadata::FileNotes;
 use super::unify::{MOST_CATEGORIES, is_same, merge_categories, unify_fields};
-use crate::io::field::same_name;
 use crate::io::parquet::decompress::{BROTLI, GZIP, ZSTD};
 use crate::io::parquet::footer::WRITER;
 use crate::io::parquet::read::ParquetFile;
@@ -60,7 +59,6 @@ impl Unifier {
             let whole = Schema::new(&file.schema().path, columns);
             let found = self.selected.iter().map(|name| {
                 let Some((node, above)) = whole.selected(name)? else { return Ok(None) };
-                let name = if std::ptr::eq(above, &whole.root) { &node.name } else { name };
                 let repetition = if above.levels.definition > 0 {
                     node.repetition.max(Repetition::Optional)
                 } else {
@@ -91,19 +89,11 @@ impl Unifier {
 
     /// The template, with any column that the job adds: its name, and an example of its JSON.
     pub fn finish(mut self, added: Option<&(String, String)>) -> Result<Template> {
-        let place = |column: &Node| self.selected.iter().position(|it| same_name(it, &column.name));
-        if self.columns.len() < self.selected.len() {
-            let lacked = self
-                .selected
-                .iter()
-                .find(|it| !self.columns.iter().any(|column| same_name(it, &column.name)));
-            return Err(Error::invalid(format_args!(
-                "no file has the field {:?}",
-                lacked.unwrap_or(&self.selected[0])
-            )));
-        } else if self.columns.iter().all(|column| place(column).is_some()) {
-            self.columns.sort_by_key(place);
+        let is_lacked = |name: &&String| self.columns.iter().all(|column| column.name != **name);
+        if let Some(lacked) = self.selected.iter().find(is_lacked) {
+            return Err(Error::invalid(format_args!("no file has the field {lacked:?}")));
         }
+        self.columns.sort_by_key(|column| self.selected.iter().position(|it| *it == column.name));
         if let Some((name, example)) = added {
             if self.columns.iter().any(|column| column.name == *name) {
                 return Err(Error::invalid(format_args!(
