@@ -97,14 +97,27 @@ def comparable(value: Any) -> Any:
     return (2,) if value is None else (1,) if value != value else (0, value)
 
 
-def run_job(rng: random.Random, job: str, source: Any, table: Any, output: Path) -> list[int] | None:
+def as_given(case: Case, table: Any) -> list[dict[str, Any]]:
+    """The records before shards were joined: without another shard's columns, and with no float widened."""
+    records = []
+    for shard in map(pq.read_table, shards_of(case)) if shards_of(case) else [table]:
+        shortest = [it.cast(pa.string()).cast(pa.float64()) if it.type == pa.float32() else it for it in shard.columns]
+        records += pa.table(shortest, names=shard.column_names).to_pylist()
+    return records
+
+
+def shards_of(case: Case) -> list[Path]:
+    return sorted(case.source.iterdir()) if case.reference.name == "whole.parquet" else []
+
+
+def run_job(rng: random.Random, job: str, case: Case, table: Any, output: Path) -> list[int] | None:
     """Runs the job, and gives the rows that the output should have. A shuffle may have any order."""
     options: dict[str, Any] = dict(mem=rng.choice(["24M", "256M"]), threads=rng.randint(1, 2), quiet=True)
-    rows = range(len(table))
+    source, rows, records = case.source, range(len(table)), as_given(case, table)
     # An ordered category sorts by its labels in some of the libraries, and by its codes in others.
     flat = [it.name for it in table.schema if not it.type.num_fields and not getattr(it.type, "ordered", False)]
     name = rng.choice([it for it in flat if table[it].null_count < len(table)] or ["row"])
-    values = table[name].to_pylist() if name in table.column_names else []
+    values = [record.get(name) for record in records]
     if job == "convert":
         mr.convert(source, output, **options)
         return list(rows)
@@ -123,7 +136,7 @@ def run_job(rng: random.Random, job: str, source: Any, table: Any, output: Path)
         return by_value + sorted((row for row in rows if keys[row][0]), key=keys.__getitem__)
     if job == "dedup":
         mr.dedup(source, output, **options)
-        keys = [comparable(record) for record in table.to_pylist()]
+        keys = [comparable(record) for record in records]
     else:
         mr.dedup(source, output, keys=name, **options)
         # A record without a key is no other's duplicate.
@@ -134,16 +147,14 @@ def run_job(rng: random.Random, job: str, source: Any, table: Any, output: Path)
 
 def is_type_of_shards(case: Case, library: str, name: str, found: libraries.Reading) -> bool:
     """Whether every shard has the column's type, and only pyarrow's copy of them all has another."""
-    if case.reference.name != "whole.parquet":
-        return False
-    own = found.types[name]
-    return all(libraries.read(library, shard).types.get(name, own) == own for shard in case.source.iterdir())
+    own, shards = found.types[name], shards_of(case)
+    return bool(shards) and all(libraries.read(library, it).types.get(name, own) == own for it in shards)
 
 
 def compare(case: Case, output: Path, rows: list[int], layout: str) -> Iterator[str]:
     for library in libraries.NAMES:
         try:
-            expected = libraries.read(library, case.reference)
+            expected, *_ = (libraries.read(library, it) for it in [case.reference, *shards_of(case)])
         except FAILURES:
             continue
         try:
@@ -159,8 +170,9 @@ def compare(case: Case, output: Path, rows: list[int], layout: str) -> Iterator[
             continue
         for number, (name, kind) in enumerate(expected.types.items()):
             # The libraries disagree about the type of a folder's column.
-            if found.types[name] != kind and name != "part" and not is_type_of_shards(case, library, name, found):
-                yield f"{library} reads {name} as {found.types[name]}, not {kind}"
+            if found.types[name] != kind and name != "part":
+                if not is_type_of_shards(case, library, name, found):
+                    yield f"{library} reads {name} as {found.types[name]}, not {kind}"
                 continue
             # pandas makes floats of nested integers if their row group has a null.
             if library == "pandas" and kind == "object":
@@ -193,11 +205,12 @@ def one_round(seed: int, folder: Path) -> tuple[str, list[str]]:
     try:
         case = make_case(rng, layout, library, folder, is_numbered=job != "dedup")
         table = libraries.arrow(case.reference)
+        table.validate(full=True)
     except FAILURES:
         return "skipped, as the library cannot write or read the table", []
     output = folder / ("out.csv" if layout == "csv" else "out.parquet")
     try:
-        rows = run_job(rng, job, case.source, table, output)
+        rows = run_job(rng, job, case, table, output)
         if rows is None:
             rows = libraries.arrow(output)["row"].to_pylist()
             if sorted(rows or []) != list(range(len(table))):
