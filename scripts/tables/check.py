@@ -171,7 +171,10 @@ def compare(case: Case, output: Path, rows: list[int], layout: str) -> Iterator[
         for number, (name, kind) in enumerate(expected.types.items()):
             # The libraries disagree about the type of a folder's column.
             if found.types[name] != kind and name != "part":
-                if not is_type_of_shards(case, library, name, found):
+                # A list that some shard lacks loses its fixed size, as the manual says.
+                is_lacked = any(name not in pq.read_schema(it).names for it in shards_of(case))
+                is_unfixed = is_lacked and kind.startswith(("FixedSizeList", "Array("))
+                if not (is_unfixed or is_type_of_shards(case, library, name, found)):
                     yield f"{library} reads {name} as {found.types[name]}, not {kind}"
                 continue
             # pandas makes floats of nested integers if their row group has a null.
