@@ -100,7 +100,7 @@ def comparable(value: Any) -> Any:
 def as_given(case: Case, table: Any) -> list[dict[str, Any]]:
     """The records before shards were joined: without another shard's columns, and with no float widened."""
     records = []
-    for shard in map(pq.read_table, shards_of(case)) if shards_of(case) else [table]:
+    for shard in [*map(pq.read_table, shards_of(case))] or [table]:
         shortest = [it.cast(pa.string()).cast(pa.float64()) if it.type == pa.float32() else it for it in shard.columns]
         records += pa.table(shortest, names=shard.column_names).to_pylist()
     return records
@@ -145,16 +145,10 @@ def run_job(rng: random.Random, job: str, case: Case, table: Any, output: Path) 
     return [row for row in rows if firsts.setdefault(keys[row], row) == row]
 
 
-def is_type_of_shards(case: Case, library: str, name: str, found: libraries.Reading) -> bool:
-    """Whether every shard has the column's type, and only pyarrow's copy of them all has another."""
-    own, shards = found.types[name], shards_of(case)
-    return bool(shards) and all(libraries.read(library, it).types.get(name, own) == own for it in shards)
-
-
 def compare(case: Case, output: Path, rows: list[int], layout: str) -> Iterator[str]:
     for library in libraries.NAMES:
         try:
-            expected, *_ = (libraries.read(library, it) for it in [case.reference, *shards_of(case)])
+            expected, *shards = (libraries.read(library, it) for it in [case.reference, *shards_of(case)])
         except FAILURES:
             continue
         try:
@@ -170,17 +164,22 @@ def compare(case: Case, output: Path, rows: list[int], layout: str) -> Iterator[
             continue
         for number, (name, kind) in enumerate(expected.types.items()):
             # The libraries disagree about the type of a folder's column.
-            if found.types[name] != kind and name != "part":
+            own, values = found.types[name], [it[number] for it in expected.rows]
+            if own != kind and name != "part":
+                is_lacked = any(name not in it.types for it in shards)
+                if shards and all(it.types.get(name, own) == own for it in shards):
+                    # Only pyarrow's copy of all the shards has another type, so their own values count.
+                    values = [
+                        dict(zip(it.types, row, strict=True)).get(name, "None") for it in shards for row in it.rows
+                    ]
                 # A list that some shard lacks loses its fixed size, as the manual says.
-                is_lacked = any(name not in pq.read_schema(it).names for it in shards_of(case))
-                is_unfixed = is_lacked and kind.startswith(("FixedSizeList", "Array("))
-                if not (is_unfixed or is_type_of_shards(case, library, name, found)):
-                    yield f"{library} reads {name} as {found.types[name]}, not {kind}"
-                continue
+                elif not (is_lacked and kind.startswith(("FixedSizeList", "Array("))):
+                    yield f"{library} reads {name} as {own}, not {kind}"
+                    continue
             # pandas makes floats of nested integers if their row group has a null.
             if library == "pandas" and kind == "object":
                 continue
-            ours, theirs = [it[number] for it in found.rows], [expected.rows[it][number] for it in rows]
+            ours, theirs = [it[number] for it in found.rows], [values[it] for it in rows]
             if ours != theirs:
                 pairs = enumerate(itertools.zip_longest(ours, theirs))
                 at, (one, other) = next(it for it in pairs if it[1][0] != it[1][1])
